@@ -1,0 +1,34 @@
+PYTHON ?= python3
+DATA ?=
+BENCH ?=
+
+.PHONY: demo test lint bench
+
+demo: .venv/installed
+	.venv/bin/yoin demo --out demo.csv --plot demo.png
+
+test: .venv/installed-dev
+	.venv/bin/pytest -q
+
+lint: .venv/installed-dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+bench: .venv-bench/installed
+	.venv-bench/bin/python benchmarks/run.py $(BENCH) $(if $(DATA),--data $(DATA))
+
+.venv/bin/pip .venv-bench/bin/pip:
+	$(PYTHON) -m venv $(@:/bin/pip=)
+
+.venv/installed: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install -q -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install -q -e '.[dev]'
+	touch $@ .venv/installed
+
+.venv-bench/installed: pyproject.toml benchmarks/requirements.txt | .venv-bench/bin/pip
+	.venv-bench/bin/pip install -q -e . -r benchmarks/requirements.txt
+	touch $@

@@ -1,0 +1,45 @@
+"""Recurrent networks that learn without backpropagation."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from yoin import datasets as datasets
+    from yoin import metrics as metrics
+    from yoin import plot as plot
+    from yoin.forecasting.forecaster import Forecaster as Forecaster
+    from yoin.io.model_files import load as load
+    from yoin.io.model_files import save as save
+    from yoin.reservoir.cells import ExcitatoryInhibitory as ExcitatoryInhibitory
+    from yoin.reservoir.classifier import ESNClassifier as ESNClassifier
+    from yoin.reservoir.closed_loop import DivergenceError as DivergenceError
+    from yoin.reservoir.regressor import ESNRegressor as ESNRegressor
+    from yoin.reservoir.reservoir import Reservoir as Reservoir
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `yoin --help` does not wait for Numba and scikit-learn.
+_HOMES = {
+    "DivergenceError": "reservoir.closed_loop",
+    "ESNClassifier": "reservoir.classifier",
+    "ESNRegressor": "reservoir.regressor",
+    "ExcitatoryInhibitory": "reservoir.cells",
+    "Forecaster": "forecasting.forecaster",
+    "Reservoir": "reservoir.reservoir",
+    "load": "io.model_files",
+    "save": "io.model_files",
+}
+_MODULES = ("datasets", "metrics", "plot")
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"yoin.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return import_module(f"yoin.{name}")
+    raise AttributeError(f"module 'yoin' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,34 @@
+import numba
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from yoin.numerics.lanes import LANES, aligned_zeros, exp, load, store, tanh
+
+
+@numba.njit
+def tanh_and_exp(values):
+    first, second = np.empty(len(values)), np.empty(len(values))
+    for run in range(len(values) // LANES):
+        store(first, run, tanh(load(values, run)))
+        store(second, run, exp(load(values, run)))
+    return first, second
+
+
+def test_tanh_and_exp_are_right_to_a_few_last_places():
+    values = np.concatenate([np.linspace(-25, 25, 160_000), np.geomspace(1e-300, 690, 1600)])
+    tanhs, exps = tanh_and_exp(values)
+    np.testing.assert_allclose(tanhs, np.tanh(values), rtol=7e-16)
+    np.testing.assert_allclose(exps, np.exp(values), rtol=5e-16)
+
+
+@given(arrays(np.float64, LANES, elements=st.floats()))
+def test_tanh_takes_any_float_and_keeps_nan(values):
+    np.testing.assert_allclose(tanh_and_exp(values)[0], np.tanh(values), rtol=7e-16, atol=1e-320)
+
+
+def test_aligned_zeros_start_on_a_cache_line():
+    for rows in range(1, 9):
+        array = aligned_zeros(rows, LANES)
+        assert (array.ctypes.data % 64, array.shape, array.any()) == (0, (rows, LANES), False)

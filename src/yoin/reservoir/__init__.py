@@ -1,0 +1,1 @@
+"""Reservoirs: fixed random recurrent networks with a trained linear readout."""

@@ -1,0 +1,47 @@
+"""What the regressor and the classifier share: a private copy of the reservoir, and its input's scaling."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from yoin.numerics import Floats
+from yoin.numerics.scaling import centre_and_spread
+from yoin.reservoir.reservoir import Reservoir
+
+
+def default_reservoir() -> Reservoir:
+    return Reservoir(input_scale="auto")
+
+
+class EchoStateNetwork(BaseEstimator):
+    reservoir: Reservoir | None
+    scale: bool
+
+    def set_params(self, **params: Any) -> Self:
+        """Nested settings, such as `reservoir__units`, also apply to the default reservoir."""
+        if params.get("reservoir", self.reservoir) is None and any("reservoir__" in key for key in params):
+            params["reservoir"] = default_reservoir()
+        return super().set_params(**params)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
+
+    def _forget(self) -> None:
+        """Start afresh, so that a fit that fails cannot leave half of an old model in use."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+
+    def _draw_reservoir(self, sequences: list[Floats]) -> None:
+        if not isinstance(self.reservoir, Reservoir | None):
+            raise ValueError(f"reservoir={self.reservoir!r} is unknown: give None or a Reservoir.")
+        if self.scale not in (True, False):
+            raise ValueError(f"scale={self.scale!r} is unknown: give True or False.")
+        self.reservoir_ = clone(self.reservoir or default_reservoir()).fit(sequences[0][:1])
+        features = sequences[0].shape[1]
+        self.centre_, self.spread_ = (
+            centre_and_spread(np.concatenate(sequences)) if self.scale else (np.zeros(features), np.ones(features))
+        )
+
+    def _scaled(self, sequences: list[Floats]) -> list[Floats]:
+        return [(sequence - self.centre_) / self.spread_ for sequence in sequences]

@@ -1,0 +1,83 @@
+"""Kernels that feed a reservoir its own output."""
+
+import numpy as np
+
+from yoin.numerics import Floats, Ints
+from yoin.numerics.compiler import kernel
+from yoin.numerics.lanes import LANES, aligned_zeros, clip, load, multiply_add, store
+from yoin.reservoir.step import Network, step_alone, step_lanes
+
+
+class DivergenceError(RuntimeError):
+    """A closed loop left the range of its training data. `generated` holds the rows before it did."""
+
+    def __init__(self, message: str, generated: Floats | None = None) -> None:
+        super().__init__(message)
+        self.generated = generated
+
+
+@kernel
+def generate_alone(
+    network: Network,
+    weights: Floats,
+    intercept: Floats,
+    sources: Ints,
+    centre: Floats,
+    spread: Floats,
+    known: Floats,
+    state: Floats,
+    out: Floats,
+) -> None:
+    """Fill `out[1:]`, going on from the output in `out[0]` and moving `state` on in place.
+
+    Input channel i is output `sources[i]` of the step before, or `known[step, i]` where that is -1.
+    Either is standardised by `centre` and `spread`. `weights` is (outputs, units).
+    """
+    units = len(state)
+    work = aligned_zeros(3, len(network.leak))
+    padded, recurrent, drive = work[0], work[1], work[2]
+    inputs = np.zeros(len(sources))
+    for unit in range(units):
+        padded[unit] = state[unit]
+    for step in range(len(out) - 1):
+        for channel, source in enumerate(sources):
+            value = known[step, channel] if source < 0 else out[step, source]
+            inputs[channel] = (value - centre[channel]) / spread[channel]
+        step_alone(network, inputs, padded, recurrent, drive)
+        for output in range(len(intercept)):
+            total = 0.0
+            for unit in range(units):
+                total += weights[output, unit] * padded[unit]
+            out[step + 1, output] = total + intercept[output]
+    for unit in range(units):
+        state[unit] = padded[unit]
+
+
+@kernel
+def generate_in_lanes(
+    network: Network,
+    weights: Floats,
+    intercepts: Floats,
+    low: Floats,
+    high: Floats,
+    initial: Floats,
+    paths: Floats,
+) -> None:
+    """Run LANES closed loops side by side, each with its own state, readout and limits.
+
+    The last axis of every array is the lanes. `weights` is (outputs, units), `initial` (units,), and
+    `intercepts`, `low` and `high` (outputs,). `paths` (steps, features) gets the outputs, held within
+    the limits, in its first channels; its other channels hold known inputs.
+    """
+    units = len(initial)
+    state, following = aligned_zeros(units, LANES), aligned_zeros(units, LANES)
+    for unit in range(units):
+        store(state, unit, load(initial, unit))
+    for step in range(len(paths)):
+        for output in range(len(intercepts)):
+            total = load(intercepts, output)
+            for unit in range(units):
+                total = multiply_add(load(weights, output * units + unit), load(state, unit), total)
+            store(paths[step], output, clip(total, load(low, output), load(high, output)))
+        step_lanes(network, paths[step], state, following)
+        state, following = following, state

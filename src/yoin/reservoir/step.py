@@ -1,0 +1,76 @@
+"""One time step of a reservoir, for one state or for LANES states side by side."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yoin.numerics import Floats
+from yoin.numerics.compiler import inline, kernel
+from yoin.numerics.lanes import LANES, Lanes, load, multiply_add, spread, store
+from yoin.reservoir.cells import Cell, respond
+
+
+class Network(NamedTuple):
+    """A reservoir's weights as the kernels take them. Unsigned indices spare a check for negative ones."""
+
+    row_starts: NDArray[np.uint64]
+    columns: NDArray[np.uint32]
+    weights: Floats
+    input_weights: Floats  # (units, features)
+    bias: Floats
+    leak: Floats  # padded to a multiple of LANES
+    cell: Cell
+
+
+@inline
+def _leaky(leak: Lanes, old: Lanes, response: Lanes) -> Lanes:
+    return multiply_add(leak, response, (1.0 - leak) * old)
+
+
+@kernel
+def step_lanes(network: Network, inputs: Floats, state: Floats, following: Floats) -> None:
+    """Write the step after `state` (units, LANES), given `inputs` (features, LANES), to `following`."""
+    row_starts, columns, weights, input_weights, bias, leak, cell = network
+    one, two = np.uint64(1), np.uint64(2)
+    for unit in range(len(bias)):
+        # Two sums, so that a multiply-add need not wait for the one before it.
+        even = odd = spread(0.0)
+        entry, end = row_starts[unit], row_starts[unit + 1]
+        while entry + one < end:
+            even = multiply_add(weights[entry], load(state, columns[entry]), even)
+            odd = multiply_add(weights[entry + one], load(state, columns[entry + one]), odd)
+            entry += two
+        if entry < end:
+            even = multiply_add(weights[entry], load(state, columns[entry]), even)
+        store(following, unit, even + odd)
+    for unit in range(len(bias)):
+        drive = spread(bias[unit])
+        for feature in range(len(inputs)):
+            drive = multiply_add(input_weights[unit, feature], load(inputs, feature), drive)
+        response = respond(cell, load(following, unit), drive)
+        store(following, unit, _leaky(leak[unit], load(state, unit), response))
+
+
+@kernel
+def step_alone(network: Network, inputs: Floats, state: Floats, recurrent: Floats, drive: Floats) -> None:
+    """Advance one `state` in place. It and the two scratch vectors are padded as `network.leak` is."""
+    row_starts, columns, weights, input_weights, bias, leak, cell = network
+    one, two = np.uint64(1), np.uint64(2)
+    for unit in range(len(bias)):
+        even = odd = 0.0
+        entry, end = row_starts[unit], row_starts[unit + 1]
+        while entry + one < end:
+            even += weights[entry] * state[columns[entry]]
+            odd += weights[entry + one] * state[columns[entry + one]]
+            entry += two
+        if entry < end:
+            even += weights[entry] * state[columns[entry]]
+        recurrent[unit] = even + odd
+        total = bias[unit]
+        for feature in range(len(inputs)):
+            total += input_weights[unit, feature] * inputs[feature]
+        drive[unit] = total
+    for run in range(len(leak) // LANES):
+        response = respond(cell, load(recurrent, run), load(drive, run))
+        store(state, run, _leaky(load(leak, run), load(state, run), response))

@@ -1,0 +1,184 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from reference import reservoir as reference
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from yoin import DivergenceError, ESNRegressor, Reservoir
+from yoin.datasets import LORENZ_EXPONENT, lorenz, narma
+from yoin.metrics import nrmse, valid_prediction_time
+
+U, Y = narma(1500)
+LORENZ = lorenz(6000)
+SINE = np.sin(np.arange(1100) / 7)
+
+
+def small(**settings):
+    return ESNRegressor(Reservoir(units=50, input_scale=0.3), **settings)
+
+
+def for_lorenz():
+    return ESNRegressor(Reservoir(units=200, spectral_radius=0.1, input_scale=0.2))
+
+
+def test_the_readout_is_ridge_on_the_states_after_each_washout():
+    inputs, targets = [U[:400], U[400:470], U[470:]], [Y[:400], Y[400:470], Y[470:]]
+    model = small(ridge=1e-3, washout=20, scale=False).fit(inputs, targets)
+    states = [reference.states(model.reservoir_, sequence) for sequence in inputs]
+    weights, intercept = reference.ridge(
+        np.vstack([rows[20:] for rows in states]), np.concatenate([rows[20:] for rows in targets]), 1e-3
+    )
+    for predicted, rows in zip(model.predict(inputs), states, strict=True):
+        np.testing.assert_allclose(predicted, rows @ weights + intercept, atol=1e-10)
+
+
+def test_narma_is_learned():
+    inputs, targets = narma(5000)
+    model = ESNRegressor(Reservoir(input_scale=0.1)).fit(inputs[:4000], targets[:4000])
+    assert nrmse(targets[4000:], model.predict(inputs[4000:], state=model.state_)) < 0.3
+
+
+def test_predicting_and_fitting_twice_change_nothing():
+    model = small().fit(U, Y)
+    first = model.predict(U)
+    np.testing.assert_array_equal(model.predict(U), first)
+    np.testing.assert_array_equal(model.fit(U, Y).predict(U), first)
+    np.testing.assert_allclose(model.fit(U, -Y).predict(U), -first, atol=1e-12)
+
+
+@pytest.mark.parametrize("ridge", ["auto", 1e-6])
+def test_pieces_predict_as_one_fit(ridge):
+    pieces = small(ridge=ridge, scale=False)
+    for rows in np.split(np.arange(len(U)), [700, 701, 1100]):
+        pieces.partial_fit(U[rows], Y[rows])
+    np.testing.assert_allclose(pieces.predict(U), clone(pieces).fit(U, Y).predict(U), atol=1e-8, rtol=0)
+
+
+def test_a_new_sequence_starts_from_zero():
+    pieces = small(scale=False).partial_fit(U[:800], Y[:800]).partial_fit(U[800:], Y[800:], new_sequence=True)
+    together = clone(pieces).fit([U[:800], U[800:]], [Y[:800], Y[800:]])
+    np.testing.assert_allclose(pieces.predict(U), together.predict(U), atol=1e-8)
+
+
+@pytest.mark.parametrize("factor", [1e-150, 1e6, 1e150])
+def test_units_and_offset_do_not_matter(factor):
+    expected = small().fit(U, Y).predict(U)
+    inputs, targets = (U + 10) * factor, (Y - 3) * factor
+    np.testing.assert_allclose(small().fit(inputs, targets).predict(inputs) / factor + 3, expected, atol=1e-7)
+
+
+def test_types_and_memory_order_do_not_matter_and_inputs_stay_as_they_were():
+    counts = np.random.default_rng(0).integers(0, 100, (300, 2))
+    expected = small().fit(counts.astype(float), Y[:300]).predict(counts)
+    for given in (counts.astype(np.int8), np.asfortranarray(counts, dtype=np.float32), counts.tolist()):
+        np.testing.assert_allclose(small().fit(given, Y[:300]).predict(given), expected, atol=1e-10)
+        np.testing.assert_array_equal(given, counts)
+
+
+def test_nan_is_an_error_that_names_the_row():
+    broken = np.where(np.arange(len(U)) == 50, np.nan, U)
+    with pytest.raises(ValueError, match="y has NaN at row 50"):
+        small().fit(U, broken)
+    with pytest.raises(ValueError, match=r"X\[1\] has NaN at row 50"):
+        small().fit([U, broken], [Y, Y])
+    with pytest.raises(ValueError, match="X has NaN at row 50"):
+        small().fit(U, Y).predict(broken)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"ridge": "best"}, "ridge='best'"), ({"ridge": -1}, "ridge=-1"), ({"washout": 1500}, "leaves nothing")],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(ValueError, match=message):
+        small(**settings).fit(U, Y)
+
+
+def test_score_skips_the_washout():
+    model = small(washout=100).fit(U, Y)
+    assert model.score(U, np.where(np.arange(len(Y)) < 100, 1e6, Y)) == model.score(U, Y) > 0.5
+
+
+def test_generate_follows_training_history_or_state():
+    model = small().fit(SINE[:999], SINE[1:1000])
+    np.testing.assert_allclose(model.generate(100), SINE[1000:], atol=1e-5)
+    np.testing.assert_array_equal(model.generate(100), model.generate(100))
+    np.testing.assert_allclose(model.generate(50, history=SINE[:333]), SINE[333:383], atol=1e-5)
+    _, state = model.predict(SINE[:333], return_state=True)
+    np.testing.assert_array_equal(model.generate(50, state=state), model.generate(50, history=SINE[:333]))
+
+
+def test_the_closed_loop_matches_its_twin(monkeypatch):
+    monkeypatch.setattr("yoin.reservoir.regressor._CHUNK_PRODUCTS", 5000)
+    data = LORENZ[:2000] / 20
+    model = small(ridge=1e-2, scale=False).fit(data[:-1], data[1:])
+    state = reference.states(model.reservoir_, data)[-1]
+    expected = reference.closed_loop(model.reservoir_, model.coef_, model.intercept_, state, 40)
+    np.testing.assert_allclose(model.generate(40), expected, atol=1e-10)
+
+
+def test_raw_lorenz_is_followed_for_many_lyapunov_times():
+    path = for_lorenz().fit(LORENZ[:4499], LORENZ[1:4500]).generate(1500)
+    assert valid_prediction_time(LORENZ[4500:], path, dt=0.02 * LORENZ_EXPONENT) > 12
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])
+def test_known_channels_are_fed_in_and_the_rest_fed_back(order):
+    model = for_lorenz().fit(LORENZ[:3000, order], LORENZ[1:3001, 2])
+    assert nrmse(LORENZ[3001:], np.c_[LORENZ[3001:, :2], model.generate(2999, inputs=LORENZ[3000:, :2])]) < 1e-3
+    later = model.generate(1000, history=LORENZ[4000:5000, order], inputs=LORENZ[5000:, :2])
+    assert nrmse(LORENZ[5000:, 2], later) < 1e-3
+    with pytest.raises(ValueError, match="inputs="):
+        model.generate(10)
+    with pytest.raises(ValueError, match="give 3 more rows"):
+        model.generate(10, inputs=LORENZ[:7, :2])
+
+
+def test_outputs_can_be_declared_known():
+    table = pd.DataFrame(LORENZ, columns=["x", "y", "z"])
+    model = for_lorenz().fit(table[:2999], table[1:3000])
+    by_name = model.generate(3000, inputs=table[3000:][["y", "x"]])
+    assert nrmse(LORENZ[3000:], by_name) < 1e-3
+    np.testing.assert_array_equal(model.generate(3000, inputs=LORENZ[3000:, :2], known=[0, 1]), by_name)
+    with pytest.raises(ValueError, match="known="):
+        model.generate(10, inputs=LORENZ[3000:, :2])
+
+
+def test_a_target_that_is_not_the_next_input_is_not_fed_back():
+    with pytest.raises(ValueError, match="not fed back"):
+        small().fit(U, Y).generate(5)
+
+
+def test_a_loop_that_blows_up_gives_the_step_and_a_remedy():
+    growth = 1.01 ** np.arange(300)
+    model = ESNRegressor(Reservoir(units=20, input_scale=1e-3), ridge=1e-20).fit(growth[:-1], growth[1:])
+    with pytest.raises(DivergenceError, match=r"diverged at step \d+.*ridge") as caught:
+        model.generate(2000)
+    assert f"step {len(caught.value.generated) + 1}," in str(caught.value)
+
+
+def test_grid_search_over_a_nested_setting_with_two_workers():
+    grid = {"esnregressor__reservoir__units": [2, 60]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), ESNRegressor()), grid, cv=TimeSeriesSplit(2), n_jobs=2)
+    assert search.fit(U[:, None], Y).best_params_ == {"esnregressor__reservoir__units": 60}
+
+
+def test_the_thread_count_changes_no_bit():
+    script = (
+        "import hashlib, yoin; x = yoin.datasets.lorenz(25_000);"
+        "models = [yoin.ESNRegressor(ridge=ridge).fit(x[:-1], x[1:]) for ridge in ('auto', 1e-4)];"
+        "print([hashlib.md5(m.coef_.tobytes() + m.predict(x).tobytes()).hexdigest() for m in models])"
+    )
+    names = ("OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+    one, two = (
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | dict.fromkeys(names, threads))
+        for threads in "12"
+    )
+    assert one == two

@@ -1,0 +1,141 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import reservoir as reference
+from scipy import sparse
+
+from yoin import ExcitatoryInhibitory, Reservoir
+from yoin.numerics.lanes import LANES
+from yoin.reservoir import stream
+from yoin.reservoir.closed_loop import generate_in_lanes
+
+CELLS = [None] + [
+    ExcitatoryInhibitory(a_exc=1.1, b_exc=0.9, a_inh=0.4, b_inh=0.3, drive=drive)
+    for drive in ("inside", "identity", "tanh", "gaussian")
+]
+MEMORIES = [{}, {"leak": 0.05}, {"leak": 0.001}, {"spectral_radius": 1.5, "input_scale": 2.0}]
+
+
+def noise(*shape):
+    return np.random.default_rng(0).uniform(-1, 1, shape)
+
+
+def assert_matches_twin(reservoir, inputs):
+    states = reservoir.fit(inputs).transform(inputs)
+    np.testing.assert_allclose(states, reference.states(reservoir, inputs), atol=1e-12, rtol=0)
+
+
+@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("memory", MEMORIES)
+@pytest.mark.parametrize("steps", [200, 3001], ids=["serial", "lanes"])
+def test_states_match_the_twin(cell, memory, steps):
+    assert_matches_twin(Reservoir(units=37, cell=cell, **memory), noise(steps, 2))
+
+
+def test_a_reservoir_that_latches_never_forgets_and_is_still_right():
+    inputs = 0.01 * noise(5000)
+    inputs[[0, 1700, 4100]] = [5, -5, 5]
+    assert_matches_twin(Reservoir(weights=1.5 * np.eye(4), input_weights=np.ones((4, 1)), bias_scale=0), inputs)
+
+
+def test_seams_hold_for_tiny_states():
+    inputs = 1e-20 * noise(4000)
+    reservoir = Reservoir(units=20, bias_scale=0).fit(inputs)
+    np.testing.assert_allclose(reservoir.transform(inputs), reference.states(reservoir, inputs), atol=1e-32)
+
+
+@given(st.lists(st.integers(1, 900), min_size=1, max_size=20), st.integers(100, 5000), st.sampled_from([1, 0.1]))
+def test_sequences_of_any_lengths_in_blocks_of_any_size(lengths, block_rows, leak):
+    sequences = np.split(noise(sum(lengths)), np.cumsum(lengths[:-1], dtype=int))
+    reservoir = Reservoir(units=9, leak=leak).fit(sequences)
+    first = noise(len(lengths), 9)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stream, "_BLOCK_ROWS", block_rows)
+        results, last = reservoir.transform(sequences, state=first, return_state=True)
+    for sequence, start, states, end in zip(sequences, first, results, last, strict=True):
+        np.testing.assert_allclose(states, reference.states(reservoir, sequence, start), atol=1e-12)
+        np.testing.assert_array_equal(end, states[-1])
+
+
+def test_a_stream_continues_with_a_leak_for_each_unit():
+    inputs = noise(500, 3)
+    reservoir = Reservoir(units=21, leak=np.linspace(0.1, 1, 21)).fit(inputs)
+    head, state = reservoir.transform(inputs[:123], return_state=True)
+    whole = np.vstack([head, reservoir.transform(inputs[123:], state=state)])
+    np.testing.assert_allclose(whole, reference.states(reservoir, inputs), atol=1e-12)
+
+
+@pytest.mark.parametrize("cell", CELLS)
+def test_closed_loops_in_lanes_match_the_twin(cell):
+    reservoir = Reservoir(units=20, cell=cell).fit(noise(1, 3))
+    weights, intercepts, initial = 0.2 * noise(2, 20, LANES), noise(2, LANES), noise(20, LANES)
+    limit, paths = np.full((2, LANES), 0.8), noise(15, 3, LANES)
+    generate_in_lanes(reservoir.network(), weights, intercepts, -limit, limit, initial, paths)
+    for lane in range(LANES):
+        expected = reference.closed_loop(
+            reservoir,
+            weights[..., lane],
+            intercepts[:, lane],
+            initial[:, lane],
+            15,
+            paths[:, 2, lane],
+            -0.8,
+            0.8,
+        )
+        np.testing.assert_allclose(paths[:, :2, lane], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.coo_matrix, sparse.csc_array])
+def test_own_weights_are_used_exactly(form):
+    weights, input_weights, bias = 0.2 * noise(6, 6), noise(6, 2), noise(6)
+    reservoir = Reservoir(weights=form(weights), input_weights=input_weights, bias=bias)
+    states = reservoir.fit_transform(np.ones((2, 2)))
+    drive = input_weights.sum(axis=1) + bias
+    np.testing.assert_allclose(states[1], np.tanh(weights @ np.tanh(drive) + drive), atol=1e-15)
+
+
+def test_a_changed_radius_holds_and_leaves_the_other_draws():
+    reservoir = Reservoir(units=40).fit(noise(3))
+    before = reservoir.input_weights_
+    reservoir.set_params(spectral_radius=0.3, connections=4).fit(noise(3))
+    assert np.abs(np.linalg.eigvals(reservoir.weights_.toarray())).max() == pytest.approx(0.3)
+    np.testing.assert_array_equal(reservoir.input_weights_, before)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"units": 0}, "units=0"),
+        ({"units": 10**9}, "units=1000000000"),
+        ({"leak": 1.5}, "leak=1.5"),
+        ({"leak": [0.5, 0.5]}, "one for each unit"),
+        ({"spectral_radius": -1}, "spectral_radius=-1"),
+        ({"cell": "lstm"}, "cell='lstm'"),
+        ({"cell": ExcitatoryInhibitory(drive="relu")}, "drive='relu'"),
+        ({"cell": ExcitatoryInhibitory(b_inh=1.0)}, "stays zero"),
+        ({"weights": np.ones((2, 3))}, "square"),
+        ({"weights": [[0, 0], [np.nan, 0]]}, "weights has NaN at row 1"),
+        ({"input_weights": np.ones((4, 2))}, r"need \(4, 1\)"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(ValueError, match=message):
+        Reservoir(**settings).fit(noise(5))
+
+
+@pytest.mark.parametrize(("name", "features"), [("generic", ""), ("haswell", "+avx2,+fma")])
+def test_kernels_are_right_on_other_processors(name, features):
+    from numba.core.codegen import get_host_cpu_features
+
+    if features and "+avx2" not in get_host_cpu_features():
+        pytest.skip("this processor cannot run AVX2")
+    tests = [__file__, Path(__file__).parents[1] / "numerics", "-k", "twin and not memory1 or last_places"]
+    environment = os.environ | {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
+    run = subprocess.run([sys.executable, "-m", "pytest", "-q", *tests], env=environment, capture_output=True)
+    assert run.returncode == 0, run.stdout.decode()

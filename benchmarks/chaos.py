@@ -1,0 +1,58 @@
+"""How long closed-loop reservoirs follow the Lorenz and Mackey-Glass systems."""
+
+import numpy as np
+
+import yoin
+from yoin.datasets import LORENZ_EXPONENT, lorenz, mackey_glass
+from yoin.metrics import valid_prediction_time
+
+WASHOUT, STARTS = 300, 20
+SYSTEMS = {
+    # generator, the unit of time in samples, the steps forecast
+    "lorenz": (lambda steps, seed: lorenz(steps, random_state=seed), 0.02 * LORENZ_EXPONENT, 2200),
+    "mackey-glass": (lambda steps, seed: mackey_glass(steps, dt=3, random_state=seed), 3.0, 1500),
+}
+
+
+def valid_time(system, ridge, *, noise=0.0, training=5000, seeds=range(5), starts=STARTS, **settings):
+    """The mean valid time over reservoir seeds and starts on trajectories other than the training one."""
+    generate, dt, ahead = SYSTEMS[system]
+    times = []
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        raw = generate(WASHOUT + training + 1, 1000 * seed)
+        mean, spread = raw.mean(axis=0), raw.std(axis=0)
+        seen = (raw - mean) / spread + noise * rng.standard_normal(raw.shape)
+        reservoir = yoin.Reservoir(random_state=seed, **settings)
+        model = yoin.ESNRegressor(reservoir, ridge=ridge, washout=WASHOUT, scale=False).fit(seen[:-1], seen[1:])
+        for start in range(1, starts + 1):
+            truth = (generate(WASHOUT + ahead, 1000 * seed + start) - mean) / spread
+            history = truth[:WASHOUT] + noise * rng.standard_normal(truth[:WASHOUT].shape)
+            try:
+                path = model.generate(ahead, history=history)
+            except yoin.DivergenceError as error:
+                path = error.generated
+            future = truth[WASHOUT:][: len(path)]
+            times.append(valid_prediction_time(future, path, dt=dt, scale=1.0) if len(path) else 0.0)
+    return float(np.mean(times))
+
+
+def main():
+    clean = {"units": 300, "spectral_radius": 0.01, "input_scale": 0.2}
+    small = {"units": 30, "spectral_radius": 0.03, "input_scale": 0.05}
+    noisy = {"units": 300, "leak": 0.2, "spectral_radius": 0.23, "input_scale": 0.21, "bias_scale": 0.5}
+    delayed = {"units": 300, "spectral_radius": 0.3, "input_scale": 0.54, "bias_scale": 0.76}
+    cells = {drive: yoin.ExcitatoryInhibitory(drive=drive) for drive in ("inside", "tanh", "gaussian")}
+    rows = [
+        ("Lorenz, 300 units, one tanh", "lorenz", 1e-24, clean),
+        *((f"Lorenz, 300 units, two tanh ({d})", "lorenz", 1e-24, clean | {"cell": c}) for d, c in cells.items()),
+        ("Lorenz, 1000 units", "lorenz", 1e-24, clean | {"units": 1000}),
+        ("Lorenz, 30 units, one tanh", "lorenz", 1e-12, small),
+        ("Lorenz, 30 units, two tanh (inside)", "lorenz", 1e-12, small | {"cell": cells["inside"]}),
+        ("Lorenz, 300 units, automatic ridge", "lorenz", "auto", clean),
+        ("Lorenz with 1% noise, automatic ridge", "lorenz", "auto", noisy | {"noise": 0.01}),
+        ("Mackey-Glass, 300 units", "mackey-glass", 1e-22, delayed),
+    ]
+    print("| model | valid time |\n|---|---|")
+    for name, system, ridge, settings in rows:
+        print(f"| {name} | {valid_time(system, ridge, **settings):.1f} |", flush=True)

@@ -5,7 +5,7 @@ BENCH ?=
 .PHONY: demo test lint bench
 
 demo: .venv/installed
-	.venv/bin/yoin demo --out demo.csv --plot demo.png
+	.venv/bin/yoin demo
 
 test: .venv/installed-dev
 	.venv/bin/pytest -q

@@ -1,11 +1,17 @@
 """Time and peak memory of a fit as the series grows, each in a process of its own."""
 
-import resource
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import yoin
+
+
+def peak_megabytes():
+    # getrusage would count the parent process's peak too.
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
 
 def fit(steps, ridge):
@@ -13,11 +19,8 @@ def fit(steps, ridge):
     model = yoin.ESNRegressor(yoin.Reservoir(units=500), ridge=ridge).fit(series[:5000], series[1:5001])
     started = time.perf_counter()
     model.fit(series[:-1], series[1:])
-    took, peak = (
-        time.perf_counter() - started,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6,
-    )
-    print(f"| {ridge} | {steps:,} | {took:.2f} | {peak:.0f} |")
+    took = time.perf_counter() - started
+    print(f"| {ridge} | {steps:,} | {took:.2f} | {peak_megabytes():.0f} |")
 
 
 def main():

@@ -13,6 +13,21 @@ from scipy import sparse
 
 # The only classes that a file can name. The names are part of the format; the modules are not.
 _CLASSES = {
+    "Choice": "yoin.forecasting.ensemble",
+    "Clock": "yoin.forecasting.calendars",
+    "Columns": "yoin.forecasting.columns",
+    "Ensemble": "yoin.forecasting.ensemble",
+    "ErrorModel": "yoin.forecasting.intervals",
+    "Forecaster": "yoin.forecasting.forecaster",
+    "Group": "yoin.forecasting.groups",
+    "Months": "yoin.forecasting.calendars",
+    "Observations": "yoin.forecasting.observations",
+    "Request": "yoin.forecasting.groups",
+    "Series": "yoin.forecasting.series",
+    "Settings": "yoin.forecasting.ensemble",
+    "Spelling": "yoin.forecasting.observations",
+    "Steps": "yoin.forecasting.calendars",
+    "Timeline": "yoin.forecasting.timeline",
     "ESNClassifier": "yoin.reservoir.classifier",
     "ESNRegressor": "yoin.reservoir.regressor",
     "ExcitatoryInhibitory": "yoin.reservoir.cells",

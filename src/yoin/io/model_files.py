@@ -1,9 +1,10 @@
 """Save and load models as a zip archive of JSON and NumPy arrays. Nothing in it is ever executed."""
 
+import io
 import json
 import os
 import zipfile
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -18,11 +19,22 @@ _NAME_OFFSET = 30  # where a zip archive gives its first member's name
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a model, fitted or not. If that fails, an earlier file at `path` stays as it was."""
+    with replacing(path) as file:
+        _write(model, file)
+
+
+def model_bytes(model: Any) -> bytes:
+    buffer = io.BytesIO()
+    _write(model, buffer)
+    return buffer.getvalue()
+
+
+def _write(model: Any, file: BinaryIO) -> None:
     if not is_model(model):
         raise ValueError(f"A {type(model).__name__} cannot be saved: give one of yoin's models, then the path.")
     arrays: list[Any] = []
     manifest = {"format": FORMAT, "written_by": yoin.__version__, "model": encode(model, arrays)}
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, allow_nan=False))
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:

@@ -20,7 +20,9 @@ from yoin.numerics.threads import map_on_threads, serial_blas
 
 MOST_FEATURES = 20_000  # the summary is a square of this side
 
-_CANDIDATES: Floats = 10.0 ** np.arange(6, -29, -1)  # largest first, so that a tie goes to the simpler fit
+_CANDIDATES = np.array(
+    [10.0**power for power in range(6, -29, -1)]
+)  # largest first, so that a tie goes to the simpler fit
 _FREEDOM_COST = 1.4  # plain cross-validation (1.0) interpolates noise when rows are few
 # How far the smallest penalised eigenvalue must stand above the Gram matrix's rounding.
 _MARGIN_TO_START, _MARGIN_TO_GO_ON = 1e3, 1e2

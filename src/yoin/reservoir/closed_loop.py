@@ -1,11 +1,11 @@
-"""Kernels that feed a reservoir its own output."""
+"""The kernel that feeds one reservoir its own output."""
 
 import numpy as np
 
 from yoin.numerics import Floats, Ints
 from yoin.numerics.compiler import kernel
-from yoin.numerics.lanes import LANES, aligned_zeros, clip, load, multiply_add, store
-from yoin.reservoir.step import Network, step_alone, step_lanes
+from yoin.numerics.lanes import aligned_zeros
+from yoin.reservoir.step import Network, step_alone
 
 
 class DivergenceError(RuntimeError):
@@ -51,33 +51,3 @@ def generate_alone(
             out[step + 1, output] = total + intercept[output]
     for unit in range(units):
         state[unit] = padded[unit]
-
-
-@kernel
-def generate_in_lanes(
-    network: Network,
-    weights: Floats,
-    intercepts: Floats,
-    low: Floats,
-    high: Floats,
-    initial: Floats,
-    paths: Floats,
-) -> None:
-    """Run LANES closed loops side by side, each with its own state, readout and limits.
-
-    The last axis of every array is the lanes. `weights` is (outputs, units), `initial` (units,), and
-    `intercepts`, `low` and `high` (outputs,). `paths` (steps, features) gets the outputs, held within
-    the limits, in its first channels; its other channels hold known inputs.
-    """
-    units = len(initial)
-    state, following = aligned_zeros(units, LANES), aligned_zeros(units, LANES)
-    for unit in range(units):
-        store(state, unit, load(initial, unit))
-    for step in range(len(paths)):
-        for output in range(len(intercepts)):
-            total = load(intercepts, output)
-            for unit in range(units):
-                total = multiply_add(load(weights, output * units + unit), load(state, unit), total)
-            store(paths[step], output, clip(total, load(low, output), load(high, output)))
-        step_lanes(network, paths[step], state, following)
-        state, following = following, state

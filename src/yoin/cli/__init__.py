@@ -1,0 +1,40 @@
+"""The `yoin` command. Heavy libraries load inside each command, so that `--help` answers at once."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import yoin
+from yoin.cli.demo import demo
+from yoin.cli.forecast import forecast
+from yoin.cli.terminal import say
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(forecast)
+app.command()(demo)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"yoin {yoin.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Forecast time series with recurrent networks that learn without backpropagation."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="yoin")
+    except OSError as error:
+        say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
+    except MemoryError:
+        say("Error: the memory ran out: use fewer rows, series or jobs.")
+    except (ValueError, RuntimeError) as error:
+        say(f"Error: {error}")
+    sys.exit(1)

@@ -1,0 +1,22 @@
+"""`yoin demo`."""
+
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from yoin.cli.forecast import forecast
+from yoin.cli.terminal import say
+
+
+def demo(
+    out: Annotated[
+        Path | None, Option(help="Write the forecast here, not to standard output.", metavar="FILE.csv")
+    ] = None,
+    plot: Annotated[Path, Option(help="Where to draw it.", metavar="FILE.png")] = Path("demo.png"),
+) -> None:
+    """Forecast two years of the Mauna Loa CO2 series, and draw it."""
+    say("Monthly CO2 at Mauna Loa in ppm, 1958 to 2001 (Keeling and Whorf; public domain).")
+    with as_file(files("yoin") / "data" / "mauna_loa_co2.csv") as path:
+        forecast(path, horizon=24, out=out, plot=plot)

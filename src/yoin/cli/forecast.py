@@ -1,0 +1,152 @@
+"""`yoin forecast`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+import yoin
+from yoin.cli.outputs import check_outputs, picture_bytes, write_together
+from yoin.cli.terminal import announcing_compilation, say
+from yoin.io.text import printable
+
+SOME_FAILED = 3  # the exit status when some series were written and others were not
+_WORTH_WORKERS = 50_000  # values: with fewer, starting the workers takes longer than the work
+
+
+def _text(help: str, metavar: str, *names: str) -> Any:
+    return Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+def forecast(
+    file: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx or Parquet; - reads standard input.", metavar="FILE")],
+    horizon: Annotated[int | None, _text("Steps to forecast. The default suits the calendar.", "H")] = None,
+    target: Annotated[list[str] | None, _text("The column to forecast; may be repeated.", "COL")] = None,
+    time: Annotated[list[str] | None, _text("The column of dates or times.", "COL")] = None,
+    id: Annotated[str | None, _text("The column that names each row's series.", "COL")] = None,
+    inputs: Annotated[list[str] | None, _text("A column that is known ahead; may be repeated.", "COL")] = None,
+    missing: Annotated[list[str] | None, _text("A value that stands for none, such as -200.", "VALUE")] = None,
+    season: Annotated[list[str] | None, _text("A period in rows, or 1 for none; may be repeated.", "N")] = None,
+    level: Annotated[list[str] | None, _text("The interval's coverage, 90 by default; may be repeated.", "PCT")] = None,
+    bounds: Annotated[str | None, _text("auto (not below 0 if it never was), none, or LOW,HIGH.", "BOUNDS")] = None,
+    freq: Annotated[str | None, _text("The period to aggregate to: 15min, h, D, B, W, M, Q, Y.", "PERIOD")] = None,
+    aggregate: Annotated[str | None, _text("How to combine the rows of one period.", "sum|mean")] = None,
+    date_order: Annotated[str | None, _text("The order in dates that leave it open.", "dmy|mdy|ymd")] = None,
+    decimal: Annotated[str | None, _text("The decimal mark, where numbers leave it open.", ".|,")] = None,
+    encoding: Annotated[str | None, _text("The text's encoding, if it is found wrongly.", "NAME")] = None,
+    sheet: Annotated[str | None, _text("The sheet of a workbook.", "NAME")] = None,
+    seed: Annotated[int | None, _text("Seeds the reservoirs; 0 by default.", "N")] = None,
+    out: Annotated[Path | None, _text("Write the forecast here, not to standard output.", "FILE.csv")] = None,
+    plot: Annotated[Path | None, _text("Draw the forecast: png, svg or pdf.", "FILE.png")] = None,
+    backtest: Annotated[Path | None, _text("Write the backtest's predictions.", "FILE.csv")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the forecast and the report as JSON.")] = False,
+    save: Annotated[Path | None, _text("Save the model.", "FILE")] = None,
+    model: Annotated[Path | None, _text("Continue a saved model with the rows in FILE.", "FILE")] = None,
+    jobs: Annotated[int | None, _text("Workers for many series; all cores for a large table.", "N")] = None,
+    scheduler: Annotated[str | None, _text("Fit on the Dask cluster at this address.", "ADDRESS")] = None,
+) -> None:
+    """Forecast the series in a file. The forecast goes to standard output, and a report to standard error."""
+    out = None if str(out) == "-" else out
+    check_outputs(
+        {"--out": out, "--plot": plot, "--backtest": backtest, "--save": save}, {"the input": file, "--model": model}
+    )
+    from yoin.io.csv_out import csv_bytes
+    from yoin.io.model_files import model_bytes
+    from yoin.io.tables import read_table
+
+    columns = {"time": time, "target": target, "id": id, "inputs": inputs}
+    settings = {"season": _seasons(season), "bounds": _bounds(bounds), "freq": freq, "random_state": seed}
+    settings |= {"aggregate": aggregate and aggregate.lower(), "missing": missing}
+    settings |= {"date_order": date_order and date_order.lower(), "decimal": decimal}
+    settings = {name: value for name, value in settings.items() if value is not None}
+    levels = _numbers("--level", level)
+    forecaster = (
+        _saved(model, settings, columns)
+        if model
+        else yoin.Forecaster(horizon="auto" if horizon is None else horizon, **settings)
+    )
+
+    table = read_table(file, encoding=encoding, sheet=sheet, missing=[str(value) for value in forecaster.missing or []])
+    if jobs is None and len(table.frame) * len(target or [None]) >= _WORTH_WORKERS:
+        jobs = -1
+    forecaster.set_params(n_jobs=jobs, scheduler=scheduler, level=levels or forecaster.level)
+    with announcing_compilation():
+        forecaster = forecaster.update(table) if model else forecaster.fit(table, **columns)
+        results = forecaster.results(horizon)
+
+    files = {out: csv_bytes(results.table())} if out else {}
+    if plot:
+        files[plot] = picture_bytes(yoin.plot.forecast(results), plot)
+    if backtest:
+        files[backtest] = csv_bytes(forecaster.backtest_)
+    if save:
+        files[save] = model_bytes(forecaster.set_params(n_jobs=None, scheduler=None))
+    write_together(files)
+    _show(results, as_json, print_table=not out)
+    say(*(f"Wrote {path}." for path in files))
+    if results.failures:
+        raise typer.Exit(SOME_FAILED)
+
+
+def _show(results: Any, as_json: bool, print_table: bool) -> None:
+    from yoin.cli.report import report
+    from yoin.io.csv_out import csv_bytes, with_iso_times
+
+    if as_json:
+        content = {
+            "forecast": with_iso_times(results.table()).to_dict("records"),
+            "series": [result.summary() for result in results.series],
+            "failures": [{"series": name, "cause": cause} for name, cause in results.failures.items()],
+            "notes": results.notes,
+        }
+        print(json.dumps(content, allow_nan=False))
+    elif print_table and sys.stdout.isatty():
+        print(*map(printable, csv_bytes(results.table()).decode().split("\n")), sep="\n")
+    elif print_table:
+        sys.stdout.buffer.write(csv_bytes(results.table()))
+    sys.stdout.flush()
+    say(*report(results))
+
+
+def _saved(path: Path, settings: dict[str, Any], columns: dict[str, Any]) -> Any:
+    """The model in a file. Options may repeat what it was fitted with, but cannot change that."""
+    forecaster = yoin.load(path)
+    if not isinstance(forecaster, yoin.Forecaster) or not hasattr(forecaster, "groups_"):
+        raise ValueError(f"{path} does not hold a fitted Forecaster: write one with --save.")
+    fitted = forecaster.columns_
+    used = {str(name).casefold() for name in (*fitted.time, *fitted.targets, *fitted.ids, *fitted.inputs)}
+    named = [name for names in columns.values() if names for name in ([names] if isinstance(names, str) else names)]
+    changed = [name for name in named if not {name.casefold()} <= used and not set(name.casefold().split(",")) <= used]
+    # How the new file is spelled is its own affair.
+    for name in ("missing", "decimal", "date_order"):
+        if name in settings:
+            setattr(forecaster.spelling_, name, settings[name])
+            forecaster.set_params(**{name: settings[name]})
+    changed += [name for name, value in settings.items() if value != getattr(forecaster, name)]
+    if changed:
+        raise ValueError(
+            f"The saved model was not fitted with this {changed[0]!r}: leave it out, or fit without --model."
+        )
+    return forecaster
+
+
+def _numbers(option: str, texts: list[str] | None) -> list[float]:
+    try:
+        return [float(part.strip().removesuffix("%")) for text in texts or [] for part in text.split(",")]
+    except ValueError:
+        raise ValueError(f"{option} {' '.join(texts or [])} is not allowed: give numbers.") from None
+
+
+def _seasons(texts: list[str] | None) -> Any:
+    words = {"auto": "auto", "none": [1.0]}
+    return (words.get(texts[0].lower()) or _numbers("--season", texts)) if texts else None
+
+
+def _bounds(text: str | None) -> Any:
+    if text is None or text.lower() in ("auto", "none"):
+        return text and text.lower()
+    limits = text.replace(":", ",").split(",")
+    return [None if limit.strip().lower() in ("", "none") else _numbers("--bounds", [limit])[0] for limit in limits]

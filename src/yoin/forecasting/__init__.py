@@ -1,0 +1,1 @@
+"""Automatic forecasts: preparing a series, candidates, a backtest that weighs them, and intervals."""

@@ -1,0 +1,82 @@
+"""The shape of each season, by classical decomposition, shrunk where the evidence for it is weak."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from yoin.numerics import Floats
+from yoin.numerics.compiler import inline, kernel
+
+_SMOOTH_FROM = 30  # longer seasons are shrunk harmonic by harmonic
+
+
+def seasonal_patterns(values: Floats, trusted: NDArray[np.bool_], seasons: Sequence[float], length: int) -> Floats:
+    """(seasons, length): each season's additive effect, from the first row of `values` on past its end."""
+    patterns = np.zeros((len(seasons), length))
+    for pattern, period in zip(patterns, seasons, strict=True):
+        profile, noise = _profile(values, trusted, period)
+        if period >= _SMOOTH_FROM:
+            profile = _smoothed(profile, noise)
+        else:
+            profile *= max(0.0, 1 - noise / (profile @ profile / (len(profile) - 1) + 1e-300))
+        _repeat(profile, period, pattern)
+        values = values - pattern[: len(values)]
+    return patterns
+
+
+def _smoothed(profile: Floats, noise: float) -> Floats:
+    harmonics = fft.rfft(profile)
+    power = np.abs(harmonics) ** 2 / len(profile)
+    nearby = np.convolve(power, np.ones(7) / 7, "same")
+    return fft.irfft(harmonics * np.clip(1 - noise / (np.maximum(nearby, power / 3) + 1e-300), 0, 1), len(profile))
+
+
+@inline
+def slot_of(time: int, period: float) -> int:
+    """The place of a row in its cycle. A period need not be whole: a year has 52.18 weeks."""
+    slots = round(period)
+    return time % slots if slots == period else int(time * slots / period + 0.5) % slots
+
+
+@kernel
+def _repeat(profile: Floats, period: float, out: Floats) -> None:
+    for time in range(len(out)):
+        out[time] = profile[slot_of(time, period)]
+
+
+@kernel
+def _profile(values: Floats, trusted: NDArray[np.bool_], period: float) -> tuple[Floats, float]:
+    """Each slot's mean departure from a centred moving average, and the variance of such a mean."""
+    slots, rows = round(period), len(values)
+    half = slots // 2
+    sums, counts = np.zeros(slots), np.zeros(slots)
+    running = np.zeros(rows + 1)
+    for time in range(rows):
+        running[time + 1] = running[time] + (values[time] - values[0])
+    # With few cycles, the ends count too, against a straight continuation of the average.
+    margin = half if rows >= 3 * slots else 0
+    slope = (running[rows] - running[rows - slots] - running[slots]) / slots / max(rows - slots, 1)
+    squares = 0.0
+    for time in range(margin, rows - margin):
+        if trusted[time]:
+            centre = min(max(time, half), rows - 1 - half)
+            total = running[centre + half + 1] - running[centre - half]
+            if slots % 2 == 0:
+                total -= (values[centre - half] + values[centre + half]) / 2 - values[0]
+            departure = values[time] - values[0] - total / slots - slope * (time - centre)
+            slot = slot_of(time, period)
+            sums[slot] += departure
+            counts[slot] += 1
+            squares += departure**2
+    used = mean = 0.0
+    for slot in range(slots):
+        if counts[slot]:
+            squares -= sums[slot] ** 2 / counts[slot]
+            sums[slot] /= counts[slot]
+        used += counts[slot]
+        mean += sums[slot] / slots
+    for slot in range(slots):
+        sums[slot] -= mean
+    return sums, max(squares, 0.0) / max(used - slots, 1.0) * slots / max(used, 1.0)

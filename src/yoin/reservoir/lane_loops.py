@@ -1,0 +1,79 @@
+"""Many closed loops on one reservoir, side by side in vector lanes: ensembles and backtest origins."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from yoin.numerics import Floats, Ints
+from yoin.numerics.compiler import kernel
+from yoin.numerics.lanes import LANES, aligned_zeros, clip, load, multiply_add, store
+from yoin.reservoir.step import Network, step_lanes
+
+
+class Loop(NamedTuple):
+    """A readout of the state and of earlier rows, whose outputs become the first channels of the next row."""
+
+    past: Floats  # (time, channels)
+    state: Floats  # after the last row of `past`
+    known: Floats  # (steps, channels - outputs): the channels that are not fed back
+    lags: Ints
+    weights: Floats  # (1 + lags * channels + units, outputs): for 1, each lagged row, and the state
+    low: Floats  # each output is held within its limits
+    high: Floats
+
+
+def run_loops(network: Network, loops: Sequence[Loop]) -> list[Floats]:
+    """Each loop's next (steps, outputs). All have the same steps, channels and outputs."""
+    return [path for first in range(0, len(loops), LANES) for path in _run(network, loops[first : first + LANES])]
+
+
+def _run(network: Network, loops: Sequence[Loop]) -> list[Floats]:
+    units, channels = network.input_weights.shape
+    steps, outputs = len(loops[0].known), len(loops[0].low)
+    lags = np.unique(np.concatenate([loop.lags for loop in loops]))
+    reach = int(lags.max(initial=0))
+    rows = np.zeros((reach + steps, channels, LANES))
+    lag_weights = np.zeros((outputs, len(lags), channels, LANES))
+    state_weights, state = np.zeros((outputs, units, LANES)), aligned_zeros(units, LANES)
+    intercepts, low, high = np.zeros((3, outputs, LANES))
+    for lane, loop in enumerate(loops):
+        recent = loop.past[max(0, len(loop.past) - reach) :]
+        rows[reach - len(recent) : reach, :, lane] = recent
+        rows[reach:, outputs:, lane] = loop.known
+        own = loop.weights[1:-units].T.reshape(outputs, len(loop.lags), channels)
+        lag_weights[..., lane][:, np.searchsorted(lags, loop.lags)] = own
+        intercepts[:, lane], state_weights[..., lane] = loop.weights[0], loop.weights[-units:].T
+        state[:, lane], low[:, lane], high[:, lane] = loop.state, loop.low, loop.high
+    _generate(network, lags, lag_weights, state_weights, intercepts, low, high, state, rows, reach)
+    return [rows[reach:, :outputs, lane] for lane in range(len(loops))]
+
+
+@kernel
+def _generate(
+    network: Network,
+    lags: Ints,
+    lag_weights: Floats,
+    state_weights: Floats,
+    intercepts: Floats,
+    low: Floats,
+    high: Floats,
+    state: Floats,
+    rows: Floats,
+    first: int,
+) -> None:
+    """Fill the outputs of `rows[first:]`. The last axis of every array but `lags` is the lanes."""
+    units, channels = len(state), rows.shape[1]
+    following = aligned_zeros(units, LANES)
+    for step in range(first, len(rows)):
+        for output in range(len(intercepts)):
+            total = load(intercepts, output)
+            for index, lag in enumerate(lags):
+                for channel in range(channels):
+                    weight = load(lag_weights, (output * len(lags) + index) * channels + channel)
+                    total = multiply_add(weight, load(rows, (step - lag) * channels + channel), total)
+            for unit in range(units):
+                total = multiply_add(load(state_weights, output * units + unit), load(state, unit), total)
+            store(rows, step * channels + output, clip(total, load(low, output), load(high, output)))
+        step_lanes(network, rows[step], state, following)
+        state, following = following, state

@@ -26,13 +26,21 @@ def states(reservoir, inputs, state=None):
     return np.array([state := step(reservoir, state, row) for row in inputs])
 
 
-def closed_loop(reservoir, weights, intercept, state, steps, known=None, low=-np.inf, high=np.inf):
-    """Outputs from `state` on; each is fed back, followed by that step's known inputs."""
+def closed_loop(reservoir, weights, intercept, state, steps):
     outputs = []
-    for index in range(steps):
-        outputs.append(np.clip(weights @ state + intercept, low, high))
-        state = step(reservoir, state, np.append(outputs[-1], [] if known is None else known[index]))
+    for _ in range(steps):
+        outputs.append(weights @ state + intercept)
+        state = step(reservoir, state, outputs[-1])
     return np.array(outputs)
+
+
+def lagged_loop(reservoir, past, state, known, lags, weights, low, high):
+    rows = list(past)
+    for inputs in known:
+        features = np.concatenate([[1], *(rows[-lag] for lag in lags), state])
+        rows.append(np.append(np.clip(features @ weights, low, high), inputs))
+        state = step(reservoir, state, rows[-1])
+    return np.array(rows)[len(past) :, : len(low)]
 
 
 def ridge(features, targets, penalty):

@@ -13,7 +13,7 @@ from scipy import sparse
 from yoin import ExcitatoryInhibitory, Reservoir
 from yoin.numerics.lanes import LANES
 from yoin.reservoir import stream
-from yoin.reservoir.closed_loop import generate_in_lanes
+from yoin.reservoir.lane_loops import Loop, run_loops
 
 CELLS = [None] + [
     ExcitatoryInhibitory(a_exc=1.1, b_exc=0.9, a_inh=0.4, b_inh=0.3, drive=drive)
@@ -74,21 +74,21 @@ def test_a_stream_continues_with_a_leak_for_each_unit():
 @pytest.mark.parametrize("cell", CELLS)
 def test_closed_loops_in_lanes_match_the_twin(cell):
     reservoir = Reservoir(units=20, cell=cell).fit(noise(1, 3))
-    weights, intercepts, initial = 0.2 * noise(2, 20, LANES), noise(2, LANES), noise(20, LANES)
-    limit, paths = np.full((2, LANES), 0.8), noise(15, 3, LANES)
-    generate_in_lanes(reservoir.network(), weights, intercepts, -limit, limit, initial, paths)
-    for lane in range(LANES):
-        expected = reference.closed_loop(
-            reservoir,
-            weights[..., lane],
-            intercepts[:, lane],
-            initial[:, lane],
-            15,
-            paths[:, 2, lane],
-            -0.8,
-            0.8,
+    rng, limit = np.random.default_rng(1), np.full(2, 0.8)
+    loops = [
+        Loop(
+            rng.random((9, 3)),
+            rng.random(20),
+            rng.random((15, 1)),
+            lags,
+            0.2 * rng.normal(size=(21 + 3 * len(lags), 2)),
+            -limit,
+            limit,
         )
-        np.testing.assert_allclose(paths[:, :2, lane], expected, atol=1e-12)
+        for lags in (np.sort(rng.choice(np.arange(1, 9), lane % 4, replace=False)) for lane in range(LANES + 3))
+    ]
+    for loop, path in zip(loops, run_loops(reservoir.network(), loops), strict=True):
+        np.testing.assert_allclose(path, reference.lagged_loop(reservoir, *loop), atol=1e-12)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.coo_matrix, sparse.csc_array])

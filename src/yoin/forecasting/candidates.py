@@ -28,7 +28,7 @@ def closed_loop_plan(histories: list[History], seed: int) -> list[list[int]]:
     linear, nonlinear = nonlinear_errors(histories, seed)
     best_alone = np.hstack([errors for _, errors in alone])
     joint = (nonlinear < _GAIN * linear).any(axis=0) & (nonlinear < best_alone).any(axis=0)
-    clearly = joint & (nonlinear < _GAIN * best_alone).any(axis=0)
+    clearly = np.asarray(joint & (nonlinear < _GAIN * best_alone).any(axis=0))
     singles = [[target] for target in range(len(histories)) if worth[target] and not clearly[target]]
     return singles + [list(range(len(histories)))] * bool(joint.any())
 

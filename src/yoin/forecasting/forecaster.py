@@ -88,7 +88,7 @@ class Forecaster(BaseEstimator):
         `time`, `target`, `id` and `inputs` name a table's columns, where they are not plain from it.
         X holds known inputs, one row for each of y's. NaN is a missing value.
         """
-        vars(self).pop("groups_", None)
+        self.__dict__.pop("groups_", None)
         _levels(self.level)
         request, spelling = self._request(), self._spelling()
         table, columns = as_table(y, X, {"time": time, "target": target, "id": id, "inputs": inputs})

@@ -25,9 +25,8 @@ def later_table(new_rows: Any, X: Any, columns: Columns) -> tuple[Table, Columns
             frame = pd.concat([frame.drop(columns=added), _renamed(frame[added], columns.inputs, "X has")], axis=1)
     if columns.inputs and X is None and not isinstance(new_rows, pd.DataFrame):
         raise ValueError("The model has known inputs: pass their values for the new rows as X.")
-    if not all(name in frame for name in columns.time):
-        if INDEX in frame or not isinstance(new_rows, pd.DataFrame):
-            columns = replace(columns, time=[INDEX] if INDEX in frame else [])
+    if not set(columns.time) <= set(frame) and (INDEX in frame or not isinstance(new_rows, pd.DataFrame)):
+        columns = replace(columns, time=[INDEX] if INDEX in frame else [])
     return Table(frame, []), columns
 
 

@@ -1,5 +1,7 @@
 """Add newly arrived rows to those that a model has seen."""
 
+from typing import Any
+
 import numpy as np
 
 from yoin.forecasting.observations import Observations
@@ -34,7 +36,7 @@ def merged(old: Observations, new: Observations, are_transactions: bool) -> tupl
 
 
 def _joined(first: Observations, second: Observations) -> Observations:
-    arrays = {
+    arrays: dict[str, Any] = {
         name: np.concatenate([value, getattr(second, name)]) if isinstance(value, np.ndarray) else value
         for name, value in vars(first).items()
     }

@@ -111,7 +111,8 @@ def split_table(table: Table, columns: Columns, spelling: Spelling) -> Split:
     if not len(frame):
         raise ValueError("There are no rows to forecast from.")
     rows = frame.index.to_numpy(dtype=np.int64)
-    codes, ids = np.zeros(len(frame), dtype=np.int64), [None]
+    codes = np.zeros(len(frame), dtype=np.int64)
+    ids: list[Any] = [None]
     if columns.id is not None:
         codes, distinct = pd.factorize(frame[find_column(frame, columns.id)].replace("", None))
         ids = [name if isinstance(name, str | int | float) else str(name) for name in distinct.tolist()]

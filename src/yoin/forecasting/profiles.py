@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from yoin.forecasting.seasons import harmonic_ratios
 from yoin.numerics import Floats
 from yoin.numerics.compiler import inline, kernel
 
@@ -18,19 +19,22 @@ def seasonal_patterns(values: Floats, trusted: NDArray[np.bool_], seasons: Seque
     for pattern, period in zip(patterns, seasons, strict=True):
         profile, noise = _profile(values, trusted, period)
         if period >= _SMOOTH_FROM:
-            profile = _smoothed(profile, noise)
+            profile = _smoothed(profile, noise, harmonic_ratios(np.diff(values), period)[0])
         else:
-            profile *= max(0.0, 1 - noise / (profile @ profile / (len(profile) - 1) + 1e-300))
+            profile *= max(0.0, 1 - noise / (float(profile @ profile) / (len(profile) - 1) + 1e-300))
         _repeat(profile, period, pattern)
         values = values - pattern[: len(values)]
     return patterns
 
 
-def _smoothed(profile: Floats, noise: float) -> Floats:
+def _smoothed(profile: Floats, noise: float, ratios: Floats) -> Floats:
+    """Keep each harmonic as far as it exceeds both white `noise` and, by `ratios`, the series' own slow wandering."""
     harmonics = fft.rfft(profile)
-    power = np.abs(harmonics) ** 2 / len(profile)
-    nearby = np.convolve(power, np.ones(7) / 7, "same")
-    return fft.irfft(harmonics * np.clip(1 - noise / (np.maximum(nearby, power / 3) + 1e-300), 0, 1), len(profile))
+    evidence = np.abs(harmonics) ** 2 / len(profile) / (noise + 1e-30)
+    shared = min(len(ratios), len(evidence) - 1)
+    evidence[1 : 1 + shared] = np.minimum(evidence[1 : 1 + shared], ratios[:shared])
+    nearby = np.convolve(np.minimum(evidence, 10), np.ones(7) / 7, "same")
+    return fft.irfft(harmonics * (1 - 1 / np.maximum(np.maximum(nearby, evidence / 3), 1)), len(profile))
 
 
 @inline

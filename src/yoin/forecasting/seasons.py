@@ -10,7 +10,7 @@ from yoin.numerics import Floats
 # The chance that noise passes: generous where a calendar suggests the period, strict where the data alone does.
 _CALENDAR_CHANCE, _OTHER_CHANCE = 0.2, 1e-6
 _USUAL = {4.0: 0.01, 7.0: 0.003, 12.0: 0.02, 24.0: 0.003} | dict.fromkeys((48.0, 52.0, 168.0, 336.0, 365.0), 1e-3)
-_FURTHER = 0.1  # the same for each season after the first, as a share of that
+_FURTHER = 0.1  # the same for each season after the first, or a long one, as a share of that
 _MINOR = 0.3  # of the strongest harmonic
 _MOST_SEASONS = 3
 _NEIGHBOURS = 8  # frequencies on each side that give a harmonic's background
@@ -25,12 +25,17 @@ def find_seasons(values: Floats, calendar: Sequence[float]) -> tuple[float, ...]
     changes /= np.abs(changes).max()
     found: list[float] = []
     for period in calendar:
-        if _chance(_harmonics(changes, period), period, found) < _CALENDAR_CHANCE * (_FURTHER if found else 1):
+        bar = _CALENDAR_CHANCE * (_FURTHER if found or period > 60 else 1)
+        if _chance(harmonic_ratios(changes, period), period, found) < bar:
             found.append(period)
 
     bars = {} if calendar else dict(_USUAL)
     bars |= {lag: _OTHER_CHANCE for lag in _echoes(values) if lag not in bars}
-    spectra = {period: _harmonics(changes, period) for period in bars if len(changes) >= 2.5 * period}
+    spectra = {
+        period: harmonic_ratios(changes, period)
+        for period in bars
+        if len(changes) >= (2.5 if period in _USUAL else 4) * period
+    }
     while len(found) < _MOST_SEASONS:
         margins = {
             period: _chance(spectrum, period, found) / (bars[period] * (_FURTHER if found else 1))
@@ -80,7 +85,7 @@ def _echoes(values: Floats) -> list[float]:
     return lags
 
 
-def _harmonics(changes: Floats, period: float) -> tuple[Floats, float]:
+def harmonic_ratios(changes: Floats, period: float) -> tuple[Floats, float]:
     """Each harmonic's power over that of nearby other frequencies, and how many of those each had."""
     cycles = int((len(changes) + 1) / period)
     if cycles < 2:

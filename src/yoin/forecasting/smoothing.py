@@ -63,7 +63,8 @@ _VARIANTS = {
 
 
 def smoothing_forecasts(history: History) -> dict[str, Floats]:
-    rows, horizon, forecasts = len(history.values), history.horizon, {}
+    rows, horizon = len(history.values), history.horizon
+    forecasts: dict[str, Floats] = {}
     periods = np.array([period for period in history.seasons if rows >= 2 * period], dtype=np.float64)
     reach = int(max(_RECENT, 3 * max(history.seasons, default=0)))
 

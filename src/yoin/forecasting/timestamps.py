@@ -138,10 +138,11 @@ def _from_numbers(column: pd.Series, blank: Any) -> Timestamps:
     whole = not (known % 1).any()
     gap = np.median(np.diff(np.unique(numbers[~np.isnan(numbers)]))) if high > low else 1.0
     is_year = low >= 1 and high <= 9000 and YEAR_NAME.match(name) and high > 1000
-    if is_year or (low >= 1700 and high <= 2100 and (dated or name.startswith("column "))):
-        if whole or abs(gap * 12 - round(gap * 12)) < 0.1 < gap * 12:
-            return Timestamps(month_starts(np.floor((known - 1970) * 12 + 0.06).astype(np.int64)), blank, unreadable)
-    if dated and "date" in name.lower() and low >= 10_000 and high <= 80_000:
+    is_year = is_year or (low >= 1700 and high <= 2100 and (dated or name.startswith("column ")))
+    if is_year and (whole or abs(gap * 12 - round(gap * 12)) < 0.1 < gap * 12):
+        return Timestamps(month_starts(np.floor((known - 1970) * 12 + 0.06).astype(np.int64)), blank, unreadable)
+    earliest, latest = (10_000, 80_000) if "date" in name.lower() else (33_000, 55_000)
+    if dated and earliest <= low and high <= latest:
         seconds = np.rint((known - _SPREADSHEET_1970) * (DAY / SECOND)).astype(np.int64)
         return Timestamps(seconds * SECOND, blank, unreadable, note=f"Read {name} as spreadsheet day numbers.")
     for per_second in (1, 1e3, 1e6, 1e9):

@@ -6,14 +6,17 @@ import re
 import sys
 import zipfile
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 
 Rows = Iterator[tuple[int, list[str]]]
 
 MOST_BYTES = 500_000_000
+# A table has too few letters to tell more encodings apart than these.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932"]
 _SEPARATORS = ["\t", ";", "|", ",", " "]  # a comma or a space may also sit inside a number or a date
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 400, 200_000
 
@@ -34,10 +37,13 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes, encoding: str | None) -> str:
-    match = charset_normalizer.from_bytes(content, cp_isolation=[encoding] if encoding else None, threshold=1.0).best()
-    if match is None:
-        raise ValueError(f"The input is not {encoding or 'readable'} text: save it as UTF-8 CSV, xlsx or Parquet.")
-    return str(match)
+    found = encoding or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        return content.decode(found or "").removeprefix("\N{BYTE ORDER MARK}")
+    except (LookupError, UnicodeError):
+        raise ValueError(
+            f"The input is not {encoding or 'readable'} text: name its --encoding, or save it as UTF-8 CSV."
+        ) from None
 
 
 def find_separator(text: str) -> str | None:
@@ -76,8 +82,6 @@ def text_rows(text: str, separator: str | None) -> Rows:
 
 def sheet_rows(content: bytes, sheet: str | None) -> Rows:
     """The rows of the named sheet of an xlsx workbook, or of its only sheet with a table."""
-    from itertools import islice
-
     import openpyxl
 
     try:

@@ -27,7 +27,7 @@ def _style(point: str, group: str) -> str:
 
 
 _STYLES = {".": _style(".", ","), ",": _style(",", ".")}
-_PLAIN = rf"-?(?:\d+\.?\d*|\.\d+){_EXPONENT}"
+_PLAIN = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?"
 
 
 class Numbers(NamedTuple):
@@ -67,7 +67,9 @@ def parse_numbers(
         text = text[~blank].reset_index(drop=True)
         odd = ~text.str.fullmatch(_PLAIN)
         if odd.any():
-            text[odd] = text[odd].map({cell: _bare((flags and _FLAGS.get(cell)) or cell) for cell in text[odd].unique()})
+            text[odd] = text[odd].map(
+                {cell: _bare((flags and _FLAGS.get(cell)) or cell) for cell in text[odd].unique()}
+            )
         mark = decimal or _decimal_mark(text, separator, column)
         valid = text.str.fullmatch(_STYLES[mark]).to_numpy(dtype=bool)
         grouped = text[valid].str.replace("[. ']" if mark == "," else "[, ']", "", regex=True)

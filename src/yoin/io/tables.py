@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -49,9 +50,10 @@ def read_table(
         return _find_table(cells.text_rows(text, separator), separator, blanks)
     except _Misaligned:
         # In a table of one column, commas and spaces belong to the numbers.
-        whole = _find_table(cells.text_rows(text, None), None, blanks)
-        if separator in (",", " ") and len(whole.frame) and separator not in whole.frame.columns[0].replace(" ", ""):
-            return whole
+        with suppress(ValueError):
+            whole = _find_table(cells.text_rows(text, None), None, blanks)
+            if separator in (",", " ") and "," not in whole.frame.columns[0]:
+                return whole
         raise
 
 
@@ -82,7 +84,7 @@ class _Layout:
         self.valued, self.used = [], []
         for column in range(max(map(len, body))):
             kinds = [self.kind(row, column) for row in body]
-            if kinds.count("data") > max(kinds.count("text"), min(1, len(body) // 10)):
+            if kinds.count("data") >= max(kinds.count("text"), 1 if len(body) < 10 else 2):
                 self.valued.append(column)
             if 2 * kinds.count("blank") < len(kinds):
                 self.used.append(column)
@@ -118,10 +120,10 @@ class _Layout:
             return named, self.kinds(row).count("data") == 0, not units, place
 
         best = max((place for place in range(body) if "text" in self.kinds(sample[place])), key=merit, default=None)
-        if best is not None and merit(best)[0] < max(
-            len(self.used) - 1, min(len(self.used), 2) - (not sample[best][0])
-        ):
-            best = None
+        # Above dated rows, a line with too few names is a title. Above bare numbers, it is a header that does not fit.
+        if best is not None and not all(looks_like_number(cell) for cell in sample[body] if cell):
+            fewest = max(len(self.used) - 1, min(len(self.used), 2) - (not sample[best][0]))
+            best = best if merit(best)[0] >= fewest else None
         first = 0 if best is None else best + 1
         while first < body and "data" not in self.kinds(sample[first]) and "text" in self.kinds(sample[first]):
             first += 1
@@ -138,7 +140,7 @@ def _find_table(rows: cells.Rows, separator: str | None, blanks: frozenset[str])
     sample = [row for _, row in head]
     layout = _Layout(sample, blanks)
     if not layout.valued:
-        raise ValueError("The input has no column of numbers: give a table with one value in each row.")
+        raise ValueError("The input has no rows of numbers: give a table with a column of values.")
     place, first = layout.header(sample)
     header = None if place is None else sample[place]
     width = len(header) if header else max(map(len, sample[first:]))

@@ -1,0 +1,218 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+import yoin
+from yoin import Forecaster
+from yoin.metrics import valid_prediction_time
+
+TIME = np.arange(400.0)
+SEASON = np.sin(2 * np.pi * TIME / 12) + 0.5 * np.cos(2 * np.pi * TIME / 4)
+
+
+def noise(size=400, seed=0):
+    return np.random.default_rng(seed).standard_normal(size)
+
+
+def path(values, horizon=12, **settings):
+    return Forecaster(horizon=horizon, **settings).fit(values).forecast()["forecast"].to_numpy()
+
+
+def daily(values):
+    return pd.Series(values, pd.date_range("2021-01-01", periods=len(values)), name="sales")
+
+
+@pytest.mark.parametrize(
+    "signal",
+    [10 + SEASON, 0.2 * TIME + SEASON - 30, np.exp(0.02 * TIME + 0.2 * SEASON), 100 - 0.3 * TIME],
+    ids=["season", "trend through zero", "multiplicative growth", "line"],
+)
+def test_structure_is_continued(signal):
+    seen = signal[:150] * (1 + 0.002 * noise(150))
+    np.testing.assert_allclose(path(seen), signal[150:162], atol=0.025 * np.abs(signal[150:162]).max())
+
+
+@pytest.mark.parametrize("value", [0.0, 7.3, -2e9])
+@pytest.mark.parametrize("rows", [3, 300])
+def test_a_constant_stays_constant(value, rows):
+    table = Forecaster(horizon=3).fit(np.full(rows, value)).forecast()
+    np.testing.assert_allclose(table[["forecast", "lower", "upper"]], value, rtol=1e-12, atol=1e-12)
+
+
+def test_a_dozen_points_get_the_prior_and_analytic_intervals():
+    model = Forecaster(horizon=3).fit(10 + TIME[:12] + 0.1 * noise(12))
+    table = model.forecast()
+    assert model.backtest_.empty
+    assert table["time"].tolist() == [13, 14, 15]
+    assert ((table["lower"] < 10 + TIME[12:15]) & (table["upper"] > 10 + TIME[12:15])).all()
+    assert abs(table["forecast"][0] - 22) < 0.7
+
+
+@pytest.mark.parametrize("place", [40, 195, 199])
+@pytest.mark.parametrize("wrong", [np.nan, 5000.0, 0.0])
+def test_a_gap_or_an_outlier_hardly_matters(place, wrong):
+    values = 50 + SEASON[:200] + 0.1 * noise(200)
+    damaged = np.where(TIME[:200] == place, wrong, values)
+    np.testing.assert_allclose(path(damaged)[int(np.isnan(damaged[-1])) :][:11], 50 + SEASON[200:211], atol=0.3)
+
+
+def test_a_spike_that_every_season_repeats_is_kept():
+    values = 10 + 100 * (TIME[:132] % 12 == 11) + noise(132)
+    np.testing.assert_allclose(path(values[:120]), values[120:], atol=4)
+
+
+def test_a_step_to_a_new_level_is_followed():
+    np.testing.assert_allclose(path(np.where(TIME[:100] < 97, 10, 30) + 0.3 * noise(100), 1), 30, atol=5)
+
+
+@pytest.mark.parametrize("factor", [1e-6, 1e6, 1e-200, 1e200])
+def test_scaling_a_series_scales_its_forecast(factor):
+    values = 20 + SEASON + 0.3 * noise().cumsum()
+    plain, scaled = (Forecaster().fit(values * k).forecast().drop(columns="time") / k for k in (1, factor))
+    np.testing.assert_allclose(scaled, plain, rtol=1e-6)
+
+
+@given(
+    st.lists(st.floats(-1e6, 1e6) | st.sampled_from([0.0, 1.0, np.nan]), min_size=3, max_size=70), st.integers(1, 30)
+)
+def test_any_series_gets_a_finite_ordered_forecast(values, horizon):
+    table = Forecaster(horizon=horizon).fit([1.0, *values, 0.0, 2.0]).forecast()
+    assert np.isfinite(table.to_numpy()).all()
+    assert ((table["lower"] <= table["forecast"]) & (table["forecast"] <= table["upper"])).all()
+
+
+def test_a_series_that_was_never_negative_stays_so_unless_told():
+    falling = 100.5 - TIME[:100] + 0.1 * noise(100)
+    results = Forecaster().fit(falling).results()
+    assert results.table()["lower"].min() == 0
+    assert "Clipped" in results.series[0].notes[0]
+    assert path(falling, bounds=None).min() < -5
+    assert path(falling, bounds=(-2, None)).min() == -2
+
+
+def test_random_walks_do_about_as_well_as_naive_and_intervals_cover():
+    walks = noise((120, 130)).cumsum(axis=1)
+    table = Forecaster(horizon=10).fit(walks[:, :120].T).forecast()
+    actual = walks[:, 120:].ravel()
+    assert np.abs(table["forecast"] - actual).mean() < 1.05 * np.abs(walks[:, 120:] - walks[:, [119]]).mean()
+    assert 0.85 < ((table["lower"] <= actual) & (actual <= table["upper"])).mean() < 0.96
+
+
+def test_intervals_nest_and_a_longer_horizon_only_adds_rows():
+    model = Forecaster(horizon=6).fit(SEASON + noise())
+    table = model.forecast(horizon=40, level=[95, 50])
+    assert (np.diff(table[["lower_95", "lower_50", "forecast", "upper_50", "upper_95"]]) > 0).all()
+    np.testing.assert_allclose(table["forecast"][:6], model.forecast()["forecast"], atol=1e-12)
+
+
+@pytest.mark.parametrize("kind", ["seasonal", "chaotic"])
+def test_nothing_after_an_origin_reaches_its_forecast(kind):
+    values = 5 + SEASON + 0.3 * noise() if kind == "seasonal" else yoin.datasets.mackey_glass(400, dt=6)
+    values[[50, 300, 301, 370]] = np.nan
+    before = Forecaster().fit(values).backtest_
+    origin = before["origin"].unique()[4]
+    after = Forecaster().fit(np.where(TIME < origin, values, values - 90 * (TIME % 7))).backtest_
+    early = before["origin"] <= origin
+    assert_frame_equal(after[early].drop(columns="actual"), before[early].drop(columns="actual"), rtol=1e-9)
+
+
+def test_the_backtest_lines_up_with_the_series():
+    series = daily(SEASON + noise())
+    table = Forecaster(season=12, horizon=12).fit(series).backtest_
+    np.testing.assert_array_equal(table["actual"], series[table["time"]])
+    np.testing.assert_array_equal(table["naive"], series[table["origin"]])
+    np.testing.assert_array_equal(table["seasonal_naive"], series[table["time"] - pd.Timedelta(days=12)])
+
+
+def test_a_chaotic_series_gets_closed_loop_reservoirs():
+    values = yoin.datasets.mackey_glass(1550, dt=3)
+    errors = [np.abs(path(values[:1500], 50, reservoir=use) - values[1500:]).mean() for use in (True, False)]
+    assert errors[0] < 0.05 * errors[1]
+
+
+def test_lorenz_columns_are_forecast_jointly():
+    values = yoin.datasets.lorenz(2300)
+    results = Forecaster(horizon=300).fit(values[:2000]).results()
+    forecast = results.table()["forecast"].to_numpy().reshape(3, -1).T
+    assert valid_prediction_time(values[2000:], forecast, dt=0.02 * yoin.datasets.LORENZ_EXPONENT) > 4
+    assert next(iter(results.series[0].summary()["weights"])).startswith("joint closed-loop")
+
+
+def test_a_target_that_leads_another_helps_it():
+    leader = noise(401)
+    table = Forecaster(horizon=1).fit(np.column_stack([leader[1:], leader[:-1] + 0.05 * noise(seed=1)])).forecast()
+    assert table["forecast"][1] == pytest.approx(leader[-1], abs=0.1)
+
+
+@pytest.fixture
+def shop():
+    price, holiday = 5 + noise(seed=1), noise(seed=2) > 1.7
+    holiday[-3] = True
+    sales = 100 + 5 * SEASON - 6 * price + 80 * holiday + 0.5 * noise()
+    return pd.DataFrame({"date": daily(sales).index, "sales": sales, "price": price, "holiday": holiday})
+
+
+def test_known_inputs_as_last_rows_or_as_x(shop):
+    table = shop.assign(sales=shop["sales"][:-10])
+    by_rows = Forecaster().fit(table, target="sales", inputs=["price", "holiday"]).forecast()
+    np.testing.assert_allclose(by_rows["forecast"], shop["sales"][-10:], atol=2.5)
+    inputs = shop[["price", "holiday"]]
+    for X in (inputs, inputs.to_numpy(float)):
+        model = Forecaster(horizon=10).fit(daily(shop["sales"].to_numpy()[:-10]), X=X[:-10])
+        assert_frame_equal(model.forecast(X=X[-10:]), by_rows)
+    with pytest.raises(ValueError, match="needs the inputs for 10 future rows, but 4 are given"):
+        model.forecast(X=X[-4:])
+
+
+def test_update_moves_the_forecast_on_and_keeps_the_choices(tmp_path):
+    series = daily(10 + 0.1 * TIME + SEASON + 0.1 * noise())
+    model = Forecaster(horizon=12).fit(series[:300])
+    backtest = model.backtest_
+    yoin.save(model, tmp_path / "model")
+    at_once = yoin.load(tmp_path / "model").update(series[:388])
+    table = model.update(series[300:301]).update(series[301:388]).forecast()
+    assert_frame_equal(at_once.forecast(), table, check_exact=True)
+    assert_frame_equal(model.backtest_, backtest)
+    assert table["time"].tolist() == series.index[388:].tolist()
+    np.testing.assert_allclose(table["forecast"], series[388:], atol=0.5)
+
+
+def test_update_without_times_appends_unless_the_rows_come_again():
+    values = SEASON + noise()
+    appended, again = (Forecaster().fit(values[:300]).update(rows).forecast() for rows in (values[300:], values))
+    assert_frame_equal(appended, again)
+    assert appended["time"][0] == 401
+
+
+def test_update_with_inputs_replaces_the_future_rows(shop):
+    model = Forecaster(horizon=5).fit(shop[:390].assign(sales=shop["sales"][:385]), inputs=["price", "holiday"])
+    table = model.update(shop[385:].assign(sales=shop["sales"][:395])).forecast()
+    np.testing.assert_allclose(table["forecast"], shop["sales"][395:], atol=2.5)
+
+
+def test_rows_off_the_calendar_are_refused_and_change_nothing():
+    model = Forecaster().fit(daily(noise(30)))
+    before = model.forecast()
+    with pytest.raises(ValueError, match="off the calendar"):
+        model.update(pd.Series([1.0], pd.to_datetime(["2021-02-01 12:00"])))
+    assert_frame_equal(model.forecast(), before)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"horizon": 0}, {"horizon": 10**6}, {"season": 0}, {"level": 0.9}, {"bounds": (1, 0)}, {"freq": "often"}],
+)
+def test_bad_settings_are_named(settings):
+    with pytest.raises(ValueError, match=f"{next(iter(settings))}="):
+        Forecaster(**settings).fit(noise())
+
+
+@pytest.mark.parametrize(
+    ("values", "message"), [([1, 2], "only 2 values"), ([1, 2, np.inf, 4], "Row 2"), ([], "no rows")]
+)
+def test_bad_series_are_named(values, message):
+    with pytest.raises(ValueError, match=message):
+        Forecaster().fit(values)

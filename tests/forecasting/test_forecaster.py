@@ -59,6 +59,16 @@ def test_a_gap_or_an_outlier_hardly_matters(place, wrong):
     np.testing.assert_allclose(path(damaged)[int(np.isnan(damaged[-1])) :][:11], 50 + SEASON[200:211], atol=0.3)
 
 
+def test_one_wild_value_does_not_move_a_constant():
+    np.testing.assert_allclose(path([5.0] * 99 + [9000.0]), 5)
+
+
+def test_a_recurring_promotion_is_credited_to_its_input():
+    promotion = TIME[:200] % 13 == 0
+    model = Forecaster(horizon=13).fit(50 + 40 * promotion + noise(200), X=promotion)
+    np.testing.assert_allclose(model.forecast(X=np.zeros(13))["forecast"], 50, atol=2)
+
+
 def test_a_spike_that_every_season_repeats_is_kept():
     values = 10 + 100 * (TIME[:132] % 12 == 11) + noise(132)
     np.testing.assert_allclose(path(values[:120]), values[120:], atol=4)
@@ -114,7 +124,7 @@ def test_nothing_after_an_origin_reaches_its_forecast(kind):
     values[[50, 300, 301, 370]] = np.nan
     before = Forecaster().fit(values).backtest_
     origin = before["origin"].unique()[4]
-    after = Forecaster().fit(np.where(TIME < origin, values, values - 90 * (TIME % 7))).backtest_
+    after = Forecaster().fit(np.where(origin > TIME, values, values - 90 * (TIME % 7))).backtest_
     early = before["origin"] <= origin
     assert_frame_equal(after[early].drop(columns="actual"), before[early].drop(columns="actual"), rtol=1e-9)
 

@@ -89,6 +89,11 @@ def test_date_spellings(read, freq, spelling):
     assert_reads(read(text(row=spelling + ",{v}", times=times)), times)
 
 
+def test_fiscal_years_are_not_months(read):
+    years = [f"{year}-{year - 1999:02}" for year in range(2000, 2012)]
+    assert read(text(row="{t},{v}", times=years)).future[0] == np.datetime64("2012-01-01")
+
+
 def test_japanese_eras(read):
     rows = ["平成31年2月,1", "平成31年3月,2", "平成31年4月,4", "令和元年5月,3", "令和元年6月,5"]
     assert read("\n".join(["年月,売上", *rows])).future[0] == np.datetime64("2019-07-01")
@@ -182,6 +187,7 @@ def test_any_amounts_in_any_convention(read, values, marks):
         (CLEAN.replace("2020-01-05,", "2020-01-05,about "), "Row 18 has 'about"),
         (CLEAN.replace("2019-12-20,", "2019-12-20,about "), "Row 2 has 'about"),
         (CLEAN.replace("2020-02-07,", "2020-02-07,about "), "Row 51 has 'about"),
+        (CLEAN + "2o20-02-08,1\n", "Row 52 has '2o20"),
         (CLEAN + "2020-01-05,1\n", "Rows 18 and 52 give different values for 2020-01-05"),
         (text(row="{t:%d/%m/%Y},{v}", times=pd.date_range("2020-01-01", periods=12)), "--date-order"),
         (text("date;y", "{t:%Y-%m-%d};1.{t.day:02}5"), "--decimal"),

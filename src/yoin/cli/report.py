@@ -14,7 +14,7 @@ _NO_BACKTEST = "Too short to backtest: the candidates have equal weights, and th
 
 def report(results: Results) -> Iterator[str]:
     yield from results.notes
-    summaries = [result.summary() for result in results.series]
+    summaries = [result.summary(by_step=len(results.series) <= _MOST_IN_FULL) for result in results.series]
     if len(summaries) <= _MOST_IN_FULL:
         for summary in summaries:
             yield from _in_full(summary)
@@ -27,14 +27,15 @@ def report(results: Results) -> Iterator[str]:
 def _in_full(summary: dict[str, Any]) -> Iterator[str]:
     seasons = " and ".join(f"{period:.5g}" for period in summary["seasons"])
     season = f"season{'s' * (len(summary['seasons']) > 1)} {seasons}" if seasons else "no season"
-    yield f"{summary['series']}: {summary['rows']:,} rows, {summary['calendar']}, {season}; {summary['horizon']} steps ahead"
+    size = f"{summary['rows']:,} rows, {summary['calendar']}"
+    yield f"{summary['series']}: {size}, {season}; horizon {summary['horizon']}"
     yield from (f"  {note}" for note in summary["notes"])
     backtest, weights = summary["backtest"], summary["weights"]
     if backtest is None:
         yield f"  {_NO_BACKTEST}"
         return
     reservoirs = sum(weight for name, weight in weights.items() if "reservoir" in name)
-    yield f"  Chose a blend of {len(weights)} candidates, with {reservoirs:.0%} of the weight on reservoirs. The heaviest:"
+    yield f"  Chose a blend of {len(weights)} candidates, {reservoirs:.0%} of it reservoirs. The heaviest:"
     yield from (f"  {weight:6.0%}  {name}" for name, weight in list(weights.items())[:3])
     yield f"  Mean absolute error at {backtest['origins']} past origins, each forecast from earlier rows alone:"
     yield _row("steps", ["yoin", "naive", "seasonal naive"])
@@ -55,7 +56,7 @@ def _in_brief(summaries: list[dict[str, Any]]) -> Iterator[str]:
         for summary in tested[:_MOST_LISTED]:
             yield _row(str(summary["series"])[:20], map(_number, summary["backtest"]["error"].values()), 20)
         wins = sum(_gain(summary["backtest"]["error"])[1] > 0.02 for summary in tested)
-        yield f"  yoin beat both baselines on {wins:,} of {len(tested):,} series; a baseline did as well on {len(tested) - wins:,}."
+        yield f"  yoin beat both baselines on {wins:,} series; a baseline did as well on {len(tested) - wins:,}."
     notes = [(summary["series"], note) for summary in summaries for note in summary["notes"]]
     notes += [(summary["series"], _NO_BACKTEST) for summary in summaries if not summary["backtest"]]
 
@@ -76,7 +77,8 @@ def _gain(errors: dict[str, float]) -> tuple[str, float]:
 def _verdict(errors: dict[str, float]) -> str:
     baseline, gain = _gain(errors)
     if gain > 0.02:
-        return f"The error is {min(gain, 0.99):.0%}{'+' * (gain > 0.99)} lower than that of the better baseline, {baseline}."
+        size = "over 99%" if gain > 0.99 else f"{gain:.0%}"
+        return f"The error is {size} lower than that of the better baseline, {baseline}."
     return f"The {baseline} baseline does {'better' if gain < -0.02 else 'as well'} on this series."
 
 

@@ -16,6 +16,7 @@ from yoin.reservoir.stream import all_states
 
 _UNITS = 48
 _ROWS_A_WEIGHT = 12
+_ROWS_AT_ONCE = 25_000
 _CYCLES_TO_LAG = 3  # a season seen fewer times is taken out as a fixed pattern instead
 _LEVEL_RIDGES, _CHANGE_RIDGES = (1e-5, 1.0), (5.0, 30.0)  # on the lags, and on the states
 _HUBER = 1.5  # a row whose error is more than this many mean errors counts for less
@@ -39,7 +40,13 @@ class _Design(NamedTuple):
 
 
 def autoregression_forecasts(origins: list[list[History]], seed: int, reservoir: bool) -> list[dict[str, Floats]]:
-    """At each origin, each candidate's (targets, horizon). All origins share the vector lanes."""
+    """At each origin, each candidate's (targets, horizon). As many origins as memory allows share the lanes."""
+    size = max(1, _ROWS_AT_ONCE // len(origins[-1][0].values))
+    batches = (origins[first : first + size] for first in range(0, len(origins), size))
+    return [found for batch in batches for found in _forecasts(batch, seed, reservoir)]
+
+
+def _forecasts(origins: list[list[History]], seed: int, reservoir: bool) -> list[dict[str, Floats]]:
     forecasts: list[dict[str, Floats]] = [{} for _ in origins]
     designs = [(found, design) for found, at in zip(forecasts, origins, strict=True) for design in _designs(at)]
     if not designs:
@@ -137,7 +144,9 @@ def _fit(design: _Design, rows: Floats, states: Floats, lags: Ints, reservoir: b
 
 def ridge_from_sums(gram: Floats, moments: Floats, penalty: Floats) -> Floats:
     """Solve normal equations with a penalty for each weight. NaN, which rules a candidate out, if that fails."""
-    _, solution, failed = lapack.dposv(gram + np.diag(penalty[: len(gram)]), moments, overwrite_a=True)
+    penalised = gram.copy()
+    penalised.ravel()[:: len(gram) + 1] += penalty[: len(gram)]
+    _, solution, failed = lapack.dposv(penalised.T, moments, overwrite_a=True)
     return solution * np.nan if failed else solution
 
 

@@ -11,7 +11,7 @@ from yoin.numerics import Ints
 WEEK = 7 * DAY
 _YEAR = 365.25 * DAY
 _SLACK = 0.25  # of a step: how far a time may be from its place on the grid
-_LONGEST_SEASON = 30_000
+LONGEST_SEASON = 30_000
 
 
 def month_numbers(times: Ints) -> Ints:
@@ -97,7 +97,7 @@ class Clock:
         periods = [self._rows_a_day, week, week * _YEAR / WEEK]
         if self.step < MINUTE:
             periods.insert(0, HOUR / self.step)
-        return tuple(float(period) for period in dict.fromkeys(periods) if 2 <= period <= _LONGEST_SEASON)
+        return tuple(float(period) for period in dict.fromkeys(periods) if 2 <= period <= LONGEST_SEASON)
 
     @property
     def default_horizon(self) -> int:

@@ -67,7 +67,8 @@ def choose_columns(frame: pd.DataFrame, *, time: Any, target: Any, id: Any, inpu
         if len(values) > 1:  # a row counter, or a year or month repeated from the date, is no choice
             values = [name for name in values if not _is_bookkeeping(frame[name], bool(times))] or values
         if not values:
-            raise ValueError(f"No column of numbers is left to forecast. The columns are: {_listed(frame.columns)}.")
+            cells = (f"{name} = {cell!r}" for name, column in frame.items() for cell in column.tail(1))
+            raise ValueError(f"No column holds plain numbers to forecast. The last row is: {_listed(cells)}.")
         if len(values) > 1:
             raise ValueError(f"Several columns could be forecast: {_listed(values)}. Choose with --target.")
         targets = values

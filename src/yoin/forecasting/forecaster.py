@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from yoin.forecasting.aggregation import period_calendar
+from yoin.forecasting.calendars import LONGEST_SEASON
 from yoin.forecasting.columns import Columns
 from yoin.forecasting.groups import MOST_HORIZON, Group, Request, fit_group, joint_sets
 from yoin.forecasting.later_rows import future_inputs, later_table
@@ -20,8 +21,6 @@ from yoin.forecasting.workers import run_all
 from yoin.io.dates import ORDERS
 from yoin.numerics.checks import is_auto, one_of, whole_number
 from yoin.numerics.weights import random_streams
-
-_LONGEST_SEASON = 30_000
 
 
 class Forecaster(BaseEstimator):
@@ -240,9 +239,9 @@ def _periods(season: Any) -> tuple[float, ...] | None:
     if is_auto(season):
         return None
     periods = [period for period in _listed(season) if period != 1]
-    if len(periods) > 4 or not all(isinstance(p, Real) and 2 <= float(p) <= _LONGEST_SEASON for p in periods):
+    if len(periods) > 4 or not all(isinstance(p, Real) and 2 <= float(p) <= LONGEST_SEASON for p in periods):
         raise ValueError(
-            f"season={season!r} is not allowed: give 'auto', 1 for none, or up to four periods from 2 to {_LONGEST_SEASON:,}."
+            f"season={season!r} is not allowed: give 'auto', 1, or up to four periods from 2 to {LONGEST_SEASON:,}."
         )
     return tuple(sorted({float(period) for period in periods}))
 

@@ -67,8 +67,12 @@ def prepare(values: Floats, raw_inputs: Floats, seasons: Seasons) -> History:
     if seasons.settled is not None:
         periods = tuple(period for period in seasons.settled if rows >= 1.5 * period)
     else:
-        calm = filled(raw, ~spikes(raw, seasons.possible))
-        periods = find_seasons(np.log(calm) if _grows(calm) else calm, seasons.possible)
+        calm = raw if inputs.shape[1] else filled(raw, ~spikes(raw, seasons.possible))
+        calm = np.log(calm) if _grows(calm) else calm
+        if inputs.shape[1]:  # a promotion that happens to recur is no season
+            likely = tuple(period for period in seasons.possible if rows >= 4 * period)
+            calm = calm - input_effect(calm, observed, inputs, likely)[:rows]
+        periods = find_seasons(calm, seasons.possible)
 
     wild = _outliers(raw, observed, inputs, periods, seasons.possible)
     trusted, clean = observed & ~wild, raw

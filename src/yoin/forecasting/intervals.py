@@ -89,6 +89,7 @@ def _typical_errors(sums: Floats, counts: Floats, independent: float) -> tuple[F
         ndimage.convolve1d(part, np.ones(width), mode="constant") for part in (sums / curve, 1.0 * counts)
     )
     bend = np.log((local_sums + 1e-300) / (local_counts + 1e-300))
+    bend[bend < -100] = 0.0  # steps that happened to have no error at all say nothing about its size
     doubt = 1 / np.sqrt(np.maximum(local_counts / width, 1e-3))
     return curve * np.exp(np.sign(bend) * np.maximum(np.abs(bend) - doubt * np.where(bend < 0, 2, 1), 0)), min(
         growth, 1.0

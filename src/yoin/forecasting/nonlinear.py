@@ -13,7 +13,7 @@ from yoin.reservoir.stream import all_states
 
 _FEWEST_ROWS, _MOST_ROWS, _TEST_ROWS = 200, 10_000, 3000
 _WASHOUT, _WARM_UP = 50, 400
-_UNITS, _TEST_UNITS, _TEST_LAGS = 250, 80, 30
+_MOST_UNITS, _TEST_UNITS, _TEST_LAGS = 250, 80, 30
 _COPIES = 5  # one loop alone sometimes runs away; their median seldom does
 _REFIT_EVERY = 6  # origins
 _KINDS = {
@@ -61,7 +61,7 @@ def nonlinear_errors(histories: list[History], seed: int) -> tuple[Floats, Float
     # Noise hides most of the gain one step ahead, so look further as well.
     for step in (1, 8):
         recent = range(step, step + max(4, min(_TEST_LAGS, len(rows) // 15) // rows.shape[1]))
-        lags = {*recent, *(lag for period in periods for lag in (period - 1, period, period + 1, period + step))}
+        lags = {*recent, *(lag for period in periods for lag in (*range(period - 2, period + 4), period + step))}
         table = lag_table(rows, states, np.array(sorted(lag for lag in lags if lag >= step)), trusted, outputs)
         train, test = np.split(table[_WASHOUT // 2 :], [len(table) * 3 // 4 - _WASHOUT // 2])
         gram, everything = train.T @ train, table.shape[1] - outputs
@@ -79,11 +79,12 @@ def closed_loop_forecasts(origins: list[list[History]], seed: int) -> list[dict[
     teachers = [origins[index - index % _REFIT_EVERY] for index in range(len(origins))]
     fed = [_rows(histories, teacher) for histories, teacher in zip(origins, teachers, strict=True)]
     outputs, channels = len(origins[0]), fed[0][0].shape[1]
+    units = min(_MOST_UNITS, 50 * (1 + len(fed[0][0]) // 400))
     for kind, settings in _KINDS.items():
         paths = []
         for copy in range(_COPIES):
-            network = shared_network(_UNITS, channels, seed * _COPIES + copy, **settings)
-            last_states = np.zeros((len(origins), _UNITS))
+            network = shared_network(units, channels, seed * _COPIES + copy, **settings)
+            last_states = np.zeros((len(origins), units))
             all_states(network, [rows[-_WARM_UP:] for rows, _ in fed], last_states)
             loops = []
             for index, ((rows, known), state) in enumerate(zip(fed, last_states, strict=True)):

@@ -29,7 +29,8 @@ def spikes(values: Floats, seasons: tuple[float, ...]) -> NDArray[np.bool_]:
     # Skipping the very largest changes keeps one outlier in a short series from hiding itself.
     rank = min(int(0.9 * len(changes)), len(changes) - 3)
     ordinary = np.partition(changes, rank)[rank]
-    if ordinary <= 0 or changes.max() < _WILD * ordinary / 2:
+    # Rare values among zeros are the series itself, such as a slow seller's sales.
+    if changes.max() <= _WILD * ordinary / 2 or (ordinary == 0 and np.median(values) == 0):
         return wild
     heights = _above_median(values)
     wild = np.abs(heights) > _WILD * ordinary

@@ -33,7 +33,7 @@ class SeriesResult:
     def future(self) -> Any:
         return self.times(len(self.history) + np.arange(len(self.values)))
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, by_step: bool = True) -> dict[str, Any]:
         """Plain values, fit for JSON. Errors are mean absolute ones, from the backtest."""
         table = self.choice.backtest
         errors = np.abs(table[..., 1:] - table[..., :1])
@@ -47,7 +47,7 @@ class SeriesResult:
                 "by_step": [
                     {"step": step, "count": int(count), **dict(zip(METHODS, (total / count).tolist(), strict=True))}
                     for step, (count, total) in enumerate(zip(counts, sums, strict=True), start=1)
-                    if count
+                    if count and by_step
                 ],
             }
         return {

@@ -78,6 +78,9 @@ def read_timestamps(
             return _from_numbers(column, blank)
         text = text.str.replace(r"\.0$", "", regex=True)
 
+    spans = sample.str.extract(r"^(\d{4})[-/](?:\d\d)?(\d\d)$").astype(float)
+    if len(sample) > 1 and ((spans[0] + 1) % 100 == spans[1]).all():  # fiscal years, such as 2009/10
+        text = text.str[:4]
     readings = [reading for reading in read_times(text) if np.mean(reading.local[~blank] != NO_TIME) > 0.5]
     if not readings or _is_month_and_day(sample):
         return _from_numbers(column, blank) if is_numeric else None

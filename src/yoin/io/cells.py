@@ -36,19 +36,22 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def decode(content: bytes, encoding: str | None) -> str:
-    found = encoding or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+def find_encoding(content: bytes) -> str:
+    return chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+
+
+def text_lines(content: bytes, encoding: str) -> Iterator[str]:
     try:
-        return content.decode(found or "").removeprefix("\N{BYTE ORDER MARK}")
+        lines = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+        yield lines.readline().removeprefix("\N{BYTE ORDER MARK}")
+        yield from lines
     except (LookupError, UnicodeError):
-        raise ValueError(
-            f"The input is not {encoding or 'readable'} text: name its --encoding, or save it as UTF-8 CSV."
-        ) from None
+        raise ValueError(f"The input is not {encoding} text: name its --encoding, or save it as UTF-8 CSV.") from None
 
 
-def find_separator(text: str) -> str | None:
+def find_separator(source: Iterator[str]) -> str | None:
     """The separator of the lines that hold the table, away from titles and notes; None for one column."""
-    start = text[:_SAMPLE_CHARACTERS]
+    start = "".join(islice(source, 2 * _SAMPLE_LINES))[:_SAMPLE_CHARACTERS]
     lines = [line.strip(" ") for line in re.sub(r'"[^"]*"', "0", start).replace("'", "").splitlines()]
     lines = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")][:_SAMPLE_LINES]
     middle = [re.sub(" +", " ", line) for line in lines[len(lines) // 3 : len(lines) - len(lines) // 4]]
@@ -64,8 +67,7 @@ def find_separator(text: str) -> str | None:
         return offered[0] if offered else None
 
 
-def text_rows(text: str, separator: str | None) -> Rows:
-    lines: Any = io.StringIO(text, newline="")
+def text_rows(lines: Iterator[str], separator: str | None) -> Rows:
     if separator == " ":
         lines = (line.strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator or "\x1f", skipinitialspace=True)

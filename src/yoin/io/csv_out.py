@@ -1,5 +1,8 @@
 """Tables as CSV, with ISO 8601 times."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from yoin.io.text import inert
@@ -8,15 +11,14 @@ from yoin.io.text import inert
 def with_iso_times(table: pd.DataFrame) -> pd.DataFrame:
     """Times become text: dates alone, if every one is at midnight and has no zone."""
     table = table.copy()
-    timed = [
-        name for name in table if table[name].dtype.kind == "M" or (name != "series" and table[name].dtype == object)
-    ]
-    dates_only = all(
-        pd.api.types.is_datetime64_dtype(table[name]) and table[name].dt.normalize().equals(table[name])
-        for name in timed
-    )
-    for name in timed:
-        table[name] = [(time.date() if dates_only else time).isoformat() for time in table[name]]
+    plain = {name: table[name].to_numpy() for name in table if pd.api.types.is_datetime64_dtype(table[name])}
+    units: list[Any] = ["D", "s", "ms", "us"]
+    unit = next(unit for unit in units if all((times.astype(f"M8[{unit}]") == times).all() for times in plain.values()))
+    for name in table:
+        if name in plain:
+            table[name] = np.datetime_as_string(plain[name], unit)
+        elif table[name].dtype.kind in "MO" and name != "series":
+            table[name] = [time.isoformat() for time in table[name]]
     return table
 
 

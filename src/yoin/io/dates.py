@@ -4,6 +4,7 @@ import datetime
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,7 @@ _CLOCK = re.compile(
     r"(?:[:.]?(?P<second>\d\d?(?:[.,]\d+)?)秒?)? ?(?P<meridiem>[ap])?(?:(?<=[ap])\.?m\.?)?"
     r" ?(?P<zone>[a-z]+)? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 )
+_CHUNK = 50_000
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 
 
@@ -69,17 +71,17 @@ def looks_like_clock(cell: str) -> bool:
 
 
 def read_times(column: pd.Series) -> list[Reading]:
-    """The distinct readings that make sense of the most cells."""
-    codes, distinct = pd.factorize(column.astype("string[pyarrow]").fillna(""))
+    """The distinct readings that make sense of the most cells. `column` is all text."""
+    cells = chain.from_iterable(column.iloc[first : first + _CHUNK].tolist() for first in range(0, len(column), _CHUNK))
     dates: dict[str, int] = {}
     clocks: dict[str, int] = {}
     places = np.fromiter(
         (
             (dates.setdefault(date, len(dates)), clocks.setdefault(clock, len(clocks)))
-            for date, clock in map(_split, distinct)
+            for date, clock in map(_split, cells)
         ),
         dtype=(np.int64, 2),
-    )[codes]
+    )
     of_day, offsets = np.array([_clock(clock) for clock in clocks], dtype=np.int64)[places[:, 1]].T
     zoned = offsets != NO_TIME
     if zoned.any():  # a cell with no offset among others takes that of its neighbour

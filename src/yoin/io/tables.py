@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from yoin.io.dates import looks_like_time
 from yoin.io.numbers import MISSING, looks_like_number
 
 MOST_ROWS, MOST_CELLS = 10_000_000, 60_000_000
-_HEAD_ROWS, _CHUNK_CELLS = 500, 200_000
+_HEAD_ROWS, _CHUNK_CELLS = 500, 50_000
 _RUN = 3  # so many rows of data in a row mark the table's body
 
 
@@ -43,15 +44,14 @@ def read_table(
         return _find_table(cells.sheet_rows(content, sheet), None, blanks)
     if content.startswith((b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise ValueError("The input is an xls or gzip file, which yoin does not read: save it as CSV or xlsx.")
-    text = cells.decode(content, encoding)
-    del content
-    separator = cells.find_separator(text)
+    lines = partial(cells.text_lines, content, encoding or cells.find_encoding(content))
+    separator = cells.find_separator(lines())
     try:
-        return _find_table(cells.text_rows(text, separator), separator, blanks)
+        return _find_table(cells.text_rows(lines(), separator), separator, blanks)
     except _Misaligned:
         # In a table of one column, commas and spaces belong to the numbers.
         with suppress(ValueError):
-            whole = _find_table(cells.text_rows(text, None), None, blanks)
+            whole = _find_table(cells.text_rows(lines(), None), None, blanks)
             if separator in (",", " ") and "," not in whole.frame.columns[0]:
                 return whole
         raise
@@ -105,8 +105,10 @@ class _Layout:
     def is_note(self, row: list[str]) -> bool:
         """Whether a row below the table is a remark or a total."""
         kinds = self.kinds(row)
-        labelled = any(re.match(r"(?i)(grand |sub)?(total|sum|average|mean|合計)\w?\W*$", cell) for cell in row[:2])
-        return kinds[0] == "text" or ("data" not in kinds and len(kinds) > 1) or (labelled and kinds[0] != "data")
+        if kinds[0] == "text":  # unless it is a number or a date with a slip in it
+            return not re.fullmatch(r"[-+]?\d\S*( [\d:]+)?", row[self.valued[0]])
+        is_total = any(re.match(r"(?i)(grand |sub)?(total|sum|average|mean|合計)\w?\W*$", cell) for cell in row[:2])
+        return ("data" not in kinds and len(kinds) > 1) or (is_total and kinds[0] != "data")
 
     def header(self, sample: list[list[str]]) -> tuple[int | None, int]:
         """The places of the header, if any, and of the first row of data."""
@@ -171,6 +173,8 @@ def _find_table(rows: cells.Rows, separator: str | None, blanks: frozenset[str])
         notes.append(f"Skipped {above} line(s) of titles above the data, which starts at row {frame.index[0]}.")
     if below:
         notes.append(f"Skipped {below} line(s) of notes or totals after row {frame.index[-1]}.")
+    if width == 1 and (empty := frame.index[-1] - frame.index[0] + 1 - len(frame)):
+        notes.append(f"Skipped {empty:,} line(s) with no value; write NA for a value that is missing.")
     frame.columns = _names(header or [""] * width)
     unnamed = [name for name, given in zip(frame.columns, header or [""] * width, strict=True) if not given]
     return Table(frame.drop(columns=[name for name in unnamed if (frame[name] == "").all()]), notes, separator)

@@ -140,8 +140,9 @@ def _from_numbers(column: pd.Series, blank: Any) -> Timestamps:
     known, dated = np.nan_to_num(numbers), DATE_NAME.search(name)
     whole = not (known % 1).any()
     gap = np.median(np.diff(np.unique(numbers[~np.isnan(numbers)]))) if high > low else 1.0
-    is_year = low >= 1 and high <= 9000 and YEAR_NAME.match(name) and high > 1000
-    is_year = is_year or (low >= 1700 and high <= 2100 and (dated or name.startswith("column ")))
+    is_year = (low >= 1 and 1000 < high <= 9000 and YEAR_NAME.match(name)) or (
+        low >= 1700 and high <= 2100 and (dated or name.startswith("column "))
+    )
     if is_year and (whole or abs(gap * 12 - round(gap * 12)) < 0.1 < gap * 12):
         return Timestamps(month_starts(np.floor((known - 1970) * 12 + 0.06).astype(np.int64)), blank, unreadable)
     earliest, latest = (10_000, 80_000) if "date" in name.lower() else (33_000, 55_000)

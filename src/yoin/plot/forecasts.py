@@ -57,7 +57,15 @@ def _draw_series(axes: Axes, result: SeriesResult, levels: list[float]) -> None:
     for place, level in enumerate(levels):
         lower, upper = result.values[:, 1 + 2 * place], result.values[:, 2 + 2 * place]
         width = 4 if horizon == 1 else 0
-        axes.fill_between(future, lower, upper, color=_BLUE, alpha=0.2, linewidth=width, label=f"{level:g}% interval")
+        axes.fill_between(
+            future,
+            lower,
+            upper,
+            color=_BLUE,
+            alpha=0.3 - 0.1 * (place + 1) / len(levels),
+            linewidth=width,
+            label=f"{level:g}% interval",
+        )
     if result.timeline.is_dated:
         locator = AutoDateLocator()
         axes.xaxis.set_major_locator(locator)
@@ -81,4 +89,4 @@ def _draw_errors(axes: Axes, result: SeriesResult) -> None:
     axes.set_xlabel("steps ahead")
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.legend(frameon=False, fontsize="small")
+    axes.legend(fontsize="small", framealpha=0.85, edgecolor="none")

@@ -1,0 +1,28 @@
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [
+    page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))) if "```python" in page.read_text()
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
+        exec(block, names)
+    assert "yoin" in names
+
+
+def test_the_command_reference_has_every_option():
+    from typer.main import get_command
+
+    from yoin.cli import app
+
+    reference = (ROOT / "docs" / "commands.md").read_text()
+    options = {option.opts[0] for command in get_command(app).commands.values() for option in command.params}
+    assert [option for option in options if option.startswith("--") and f"`{option}" not in reference] == []

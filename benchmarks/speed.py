@@ -1,25 +1,13 @@
 """Reservoir states and whole fits, against ReservoirPy and rclib on the same work."""
 
-import time
-
 import numpy as np
 import rclib
 import reservoirpy.nodes
+from timing import best_times
 
 import yoin
 
-STEPS, WASHOUT, RIDGE, RADIUS, DENSITY, REPEATS = 20_000, 100, 1e-6, 0.9, 0.1, 5
-
-
-def best_times(jobs):
-    """Each job's quickest run. They take turns, so that a busy spell slows them alike."""
-    best = dict.fromkeys(jobs, np.inf)
-    for _ in range(REPEATS):
-        for name, job in jobs.items():
-            started = time.perf_counter()
-            job()
-            best[name] = min(best[name], (time.perf_counter() - started) / STEPS * 1e6)
-    return best
+STEPS, WASHOUT, RIDGE, RADIUS, DENSITY = 20_000, 100, 1e-6, 0.9, 0.1
 
 
 def compare(units, leak):
@@ -53,6 +41,7 @@ def compare(units, leak):
             "rclib": lambda: compiled.fit(x, y, WASHOUT),
         }
     )
+    took = {name: seconds / STEPS * 1e6 for name, seconds in took.items()}
     peer = min(("ReservoirPy", "rclib"), key=took.get)
     print(
         f"| {units} | {leak} | {took['states']:.2f} | {took['their states'] / took['states']:.1f}x "

@@ -9,7 +9,7 @@ from chaos import WASHOUT, valid_time
 import yoin
 
 TRIALS = 60
-TUNING_SEEDS = (101, 102)  # the table's figures use seeds 0 to 4
+TUNING_SEEDS = {30: range(101, 121), 300: (101, 102), 1000: (101, 102)}  # the table's figures use seeds 0 to 4
 
 
 def candidates(two_tanh):
@@ -51,7 +51,9 @@ def row(name, ridge, training, settings):
 def tuned(two_tanh, units, training):
     def score(candidate):
         ridge, settings = candidate
-        return valid_time("lorenz", ridge, training=training, seeds=TUNING_SEEDS, starts=4, units=units, **settings)
+        return valid_time(
+            "lorenz", ridge, training=training, seeds=TUNING_SEEDS[units], starts=4, units=units, **settings
+        )
 
     ridge, settings = max(candidates(two_tanh), key=score)
     return ridge, settings | {"units": units}

@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from yoin import datasets as datasets
     from yoin import metrics as metrics
     from yoin import plot as plot
+    from yoin.force.rate import ForceNetwork as ForceNetwork
+    from yoin.force.rls import RLS as RLS
+    from yoin.force.spiking import SpikingForceNetwork as SpikingForceNetwork
     from yoin.forecasting.forecaster import Forecaster as Forecaster
     from yoin.io.model_files import load as load
     from yoin.io.model_files import save as save
@@ -24,6 +27,9 @@ _HOMES = {
     "ESNClassifier": "reservoir.classifier",
     "ESNRegressor": "reservoir.regressor",
     "ExcitatoryInhibitory": "reservoir.cells",
+    "ForceNetwork": "force.rate",
+    "RLS": "force.rls",
+    "SpikingForceNetwork": "force.spiking",
     "Forecaster": "forecasting.forecaster",
     "Reservoir": "reservoir.reservoir",
     "load": "io.model_files",

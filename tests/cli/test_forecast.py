@@ -7,27 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from yoin.cli import main
-
 MONTHS = pd.date_range("2010-01-01", periods=80, freq="MS")
 SALES = pd.DataFrame(
     {"month": MONTHS, "sales": 100 + np.arange(80) + 10 * np.sin(MONTHS.month) + np.sin(np.arange(80) ** 2)}
 )
 
 
-@pytest.fixture
-def yoin(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    SALES.to_csv("sales.csv", index=False)
-
-    def run(line, status=0):
-        with pytest.raises(SystemExit) as exit:
-            main(line.split())
-        printed = capsys.readouterr()
-        assert exit.value.code == status, printed.err
-        return printed
-
-    return run
+@pytest.fixture(autouse=True)
+def sales_file(tmp_path):
+    SALES.to_csv(tmp_path / "sales.csv", index=False)
 
 
 def table(text):

@@ -8,10 +8,12 @@ import typer
 import yoin
 from yoin.cli.demo import demo
 from yoin.cli.forecast import forecast
+from yoin.cli.generate import generate
 from yoin.cli.terminal import say
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(forecast)
+app.command()(generate)
 app.command()(demo)
 
 
@@ -25,7 +27,7 @@ def _show_version(wanted: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Forecast time series with recurrent networks that learn without backpropagation."""
+    """Recurrent networks that learn without backpropagation."""
 
 
 def main(arguments: list[str] | None = None) -> None:

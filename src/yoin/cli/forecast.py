@@ -1,7 +1,6 @@
 """`yoin forecast`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,44 +8,43 @@ import typer
 from typer import Option
 
 import yoin
-from yoin.cli.outputs import check_outputs, picture_bytes, write_together
+from yoin.cli import options
+from yoin.cli.options import option
+from yoin.cli.outputs import check_outputs, load_fitted, picture_bytes, print_result, write_together
 from yoin.cli.terminal import announcing_compilation, say
-from yoin.io.text import printable
 
 SOME_FAILED = 3  # the exit status when some series were written and others were not
 _WORTH_WORKERS = 50_000  # values: with fewer, starting the workers takes longer than the work
 
 
-def _text(help: str, metavar: str, *names: str) -> Any:
-    return Option(*names, help=help, metavar=metavar, show_default=False)
-
-
 def forecast(
     file: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx or Parquet; - reads standard input.", metavar="FILE")],
-    horizon: Annotated[int | None, _text("Steps to forecast. The default suits the calendar.", "H")] = None,
-    target: Annotated[list[str] | None, _text("The column to forecast; may be repeated.", "COL")] = None,
-    time: Annotated[list[str] | None, _text("The column of dates or times.", "COL")] = None,
-    id: Annotated[str | None, _text("The column that names each row's series.", "COL")] = None,
-    inputs: Annotated[list[str] | None, _text("A column that is known ahead; may be repeated.", "COL")] = None,
-    missing: Annotated[list[str] | None, _text("A value that stands for none, such as -200.", "VALUE")] = None,
-    season: Annotated[list[str] | None, _text("A period in rows, or 1 for none; may be repeated.", "N")] = None,
-    level: Annotated[list[str] | None, _text("The interval's coverage, 90 by default; may be repeated.", "PCT")] = None,
-    bounds: Annotated[str | None, _text("auto (not below 0 if it never was), none, or LOW,HIGH.", "BOUNDS")] = None,
-    freq: Annotated[str | None, _text("The period to aggregate to: 15min, h, D, B, W, M, Q, Y.", "PERIOD")] = None,
-    aggregate: Annotated[str | None, _text("How to combine the rows of one period.", "sum|mean")] = None,
-    date_order: Annotated[str | None, _text("The order in dates that leave it open.", "dmy|mdy|ymd")] = None,
-    decimal: Annotated[str | None, _text("The decimal mark, where numbers leave it open.", ".|,")] = None,
-    encoding: Annotated[str | None, _text("The text's encoding, if it is found wrongly.", "NAME")] = None,
-    sheet: Annotated[str | None, _text("The sheet of a workbook.", "NAME")] = None,
-    seed: Annotated[int | None, _text("Seeds the reservoirs; 0 by default.", "N")] = None,
-    out: Annotated[Path | None, _text("Write the forecast here, not to standard output.", "FILE.csv")] = None,
-    plot: Annotated[Path | None, _text("Draw the forecast: png, svg or pdf.", "FILE.png")] = None,
-    backtest: Annotated[Path | None, _text("Write the backtest's predictions.", "FILE.csv")] = None,
+    horizon: Annotated[int | None, option("Steps to forecast. The default suits the calendar.", "H")] = None,
+    target: Annotated[list[str] | None, option("The column to forecast; may be repeated.", "COL")] = None,
+    time: options.Time = None,
+    id: Annotated[str | None, option("The column that names each row's series.", "COL")] = None,
+    inputs: Annotated[list[str] | None, option("A column that is known ahead; may be repeated.", "COL")] = None,
+    missing: options.Missing = None,
+    season: Annotated[list[str] | None, option("A period in rows, or 1 for none; may be repeated.", "N")] = None,
+    level: Annotated[
+        list[str] | None, option("The interval's coverage, 90 by default; may be repeated.", "PCT")
+    ] = None,
+    bounds: Annotated[str | None, option("auto (not below 0 if it never was), none, or LOW,HIGH.", "BOUNDS")] = None,
+    freq: Annotated[str | None, option("The period to aggregate to: 15min, h, D, B, W, M, Q, Y.", "PERIOD")] = None,
+    aggregate: Annotated[str | None, option("How to combine the rows of one period.", "sum|mean")] = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    seed: Annotated[int | None, option("Seeds the reservoirs; 0 by default.", "N")] = None,
+    out: Annotated[Path | None, option("Write the forecast here, not to standard output.", "FILE.csv")] = None,
+    plot: Annotated[Path | None, option("Draw the forecast: png, svg or pdf.", "FILE.png")] = None,
+    backtest: Annotated[Path | None, option("Write the backtest's predictions.", "FILE.csv")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the forecast and the report as JSON.")] = False,
-    save: Annotated[Path | None, _text("Save the model.", "FILE")] = None,
-    model: Annotated[Path | None, _text("Continue a saved model with the rows in FILE.", "FILE")] = None,
-    jobs: Annotated[int | None, _text("Workers for many series; all cores for a large table.", "N")] = None,
-    scheduler: Annotated[str | None, _text("Fit on the Dask cluster at this address.", "ADDRESS")] = None,
+    save: options.Save = None,
+    model: Annotated[Path | None, option("Continue a saved model with the rows in FILE.", "FILE")] = None,
+    jobs: Annotated[int | None, option("Workers for many series; all cores for a large table.", "N")] = None,
+    scheduler: Annotated[str | None, option("Fit on the Dask cluster at this address.", "ADDRESS")] = None,
 ) -> None:
     """Forecast the series in a file. The forecast goes to standard output, and a report to standard error."""
     out = None if str(out) == "-" else out
@@ -103,19 +101,14 @@ def _show(results: Any, as_json: bool, print_table: bool) -> None:
             "notes": results.notes,
         }
         print(json.dumps(content, allow_nan=False))
-    elif print_table and sys.stdout.isatty():
-        print(*map(printable, csv_bytes(results.table()).decode().split("\n")), sep="\n")
     elif print_table:
-        sys.stdout.buffer.write(csv_bytes(results.table()))
-    sys.stdout.flush()
+        print_result(csv_bytes(results.table()))
     say(*report(results))
 
 
 def _saved(path: Path, settings: dict[str, Any], columns: dict[str, Any]) -> Any:
     """The model in a file. Options may repeat what it was fitted with, but cannot change that."""
-    forecaster = yoin.load(path)
-    if not isinstance(forecaster, yoin.Forecaster) or not hasattr(forecaster, "groups_"):
-        raise ValueError(f"{path} does not hold a fitted Forecaster: write one with --save.")
+    forecaster = load_fitted(path, "forecast", "groups_")
     fitted = forecaster.columns_
     used = {str(name).casefold() for name in (*fitted.time, *fitted.targets, *fitted.ids, *fitted.inputs)}
     named = [name for names in columns.values() if names for name in ([names] if isinstance(names, str) else names)]
@@ -133,11 +126,11 @@ def _saved(path: Path, settings: dict[str, Any], columns: dict[str, Any]) -> Any
     return forecaster
 
 
-def _numbers(option: str, texts: list[str] | None) -> list[float]:
+def _numbers(name: str, texts: list[str] | None) -> list[float]:
     try:
         return [float(part.strip().removesuffix("%")) for text in texts or [] for part in text.split(",")]
     except ValueError:
-        raise ValueError(f"{option} {' '.join(texts or [])} is not allowed: give numbers.") from None
+        raise ValueError(f"{name} {' '.join(texts or [])} is not allowed: give numbers.") from None
 
 
 def _seasons(texts: list[str] | None) -> Any:

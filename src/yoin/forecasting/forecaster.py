@@ -15,11 +15,10 @@ from yoin.forecasting.calendars import LONGEST_SEASON
 from yoin.forecasting.columns import Columns
 from yoin.forecasting.groups import MOST_HORIZON, Group, Request, fit_group, joint_sets
 from yoin.forecasting.later_rows import future_inputs, later_table
-from yoin.forecasting.observations import Spelling, Split, as_table, split_table
+from yoin.forecasting.observations import Split, as_table, checked_spelling, split_table
 from yoin.forecasting.results import Results, backtest_table
 from yoin.forecasting.workers import run_all
-from yoin.io.dates import ORDERS
-from yoin.numerics.checks import is_auto, one_of, whole_number
+from yoin.numerics.checks import forget, is_auto, one_of, whole_number
 from yoin.numerics.weights import random_streams
 
 
@@ -87,9 +86,9 @@ class Forecaster(BaseEstimator):
         `time`, `target`, `id` and `inputs` name a table's columns, where they are not plain from it.
         X holds known inputs, one row for each of y's. NaN is a missing value.
         """
-        self.__dict__.pop("groups_", None)
+        forget(self)
         _levels(self.level)
-        request, spelling = self._request(), self._spelling()
+        request, spelling = self._request(), checked_spelling(_listed(self.missing), self.decimal, self.date_order)
         table, columns = as_table(y, X, {"time": time, "target": target, "id": id, "inputs": inputs})
         split = split_table(table, columns, spelling)
         failures, tasks = _faults(split, columns), []
@@ -187,13 +186,6 @@ class Forecaster(BaseEstimator):
             self.aggregate,
             int(random_streams(self.random_state, 1)[0].integers(2**31)),
             bool(self.reservoir),
-        )
-
-    def _spelling(self) -> Spelling:
-        return Spelling(
-            _listed(self.missing),
-            self.decimal and one_of("decimal", self.decimal, (".", ",")),
-            self.date_order and one_of("date_order", self.date_order, ORDERS),
         )
 
 

@@ -8,9 +8,11 @@ import pandas as pd
 
 from yoin.forecasting.columns import Columns, choose_columns, find_column
 from yoin.forecasting.timestamps import Timestamps, joined, read_timestamps
+from yoin.io.dates import ORDERS
 from yoin.io.numbers import parse_numbers
 from yoin.io.tables import Table
 from yoin.numerics import Floats, Ints
+from yoin.numerics.checks import one_of
 
 INDEX = "(index)"
 
@@ -39,6 +41,11 @@ class Spelling:
     decimal: str | None
     date_order: str | None
     usual_order: str | None = None
+
+
+def checked_spelling(missing: list[Any] | None, decimal: str | None, date_order: str | None) -> Spelling:
+    mark = decimal and one_of("decimal", decimal, (".", ","))
+    return Spelling(missing or [], mark, date_order and one_of("date_order", date_order, ORDERS))
 
 
 @dataclass

@@ -17,13 +17,14 @@ def with_iso_times(table: pd.DataFrame) -> pd.DataFrame:
     for name in table:
         if name in plain:
             table[name] = np.datetime_as_string(plain[name], unit)
-        elif table[name].dtype.kind in "MO" and name != "series":
+        elif pd.api.types.infer_dtype(table[name]) in ("datetime", "datetime64"):
             table[name] = [time.isoformat() for time in table[name]]
     return table
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    table = with_iso_times(table)
-    if "series" in table:
-        table["series"] = table["series"].map(inert)
-    return table.to_csv(index=False, lineterminator="\n").encode()
+    table = table.copy()
+    for name in table:
+        if table[name].dtype.kind == "O":
+            table[name] = table[name].map(inert)
+    return with_iso_times(table).rename(columns=inert).to_csv(index=False, lineterminator="\n").encode()

@@ -24,10 +24,31 @@ def real_number(name: str, value: Any, *, least: float = 0.0) -> float:
     return float(value)
 
 
+def positive_number(name: str, value: Any, *, most: float = math.inf) -> float:
+    if not isinstance(value, Real) or not (0 < float(value) <= most and math.isfinite(value)):
+        limit = "" if most == math.inf else f" and at most {most:g}"
+        raise ValueError(f"{name}={value!r} is not allowed: give a number above 0{limit}.")
+    return float(value)
+
+
+def shaped(name: str, values: Any, shape: tuple[int, ...]) -> Floats:
+    """A finite copy with the shape that a model needs. One column may be given as a vector."""
+    array = np.array(values.toarray() if hasattr(values, "toarray") else values, dtype=np.float64, order="C")
+    if array.shape != shape and (*array.shape, 1) != shape:
+        raise ValueError(f"{name} has shape {array.shape}, but the model's sizes need {shape}.")
+    return finite(name, array.reshape(shape))
+
+
 def one_of(name: str, value: Any, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name}={value!r} is unknown: choose from {', '.join(map(repr, options))}.")
     return value
+
+
+def forget(estimator: Any) -> None:
+    """Start afresh, so that a fit that fails cannot leave half of an old model in use."""
+    for name in [name for name in vars(estimator) if name.endswith("_")]:
+        delattr(estimator, name)
 
 
 def is_auto(value: Any) -> bool:

@@ -16,7 +16,7 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from yoin.numerics import Floats
-from yoin.numerics.compiler import kernel
+from yoin.numerics.compiler import inline, kernel
 
 LANES = 16
 
@@ -91,21 +91,23 @@ def aligned_zeros(rows: int, columns: int) -> Floats:
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     row = context.cast(builder, values[1], signature.args[1], types.intp)
-    return builder.gep(builder.bitcast(data, _FLOATS.as_pointer()), [row])
+    vector = ir.VectorType(context.get_value_type(signature.args[0].dtype), LANES)
+    return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
 
 
-def _is_packed(array: Any) -> bool:
-    return isinstance(array, types.Array) and array.dtype == types.float64 and array.layout == "C"
+def _is_packed(array: Any, *others: Any) -> bool:
+    return isinstance(array, types.Array) and array.dtype in (types.float64, *others) and array.layout == "C"
 
 
 @intrinsic
 def load(_: Any, array: Any, row: Any) -> Any:
-    """The `row`-th run of LANES values in a contiguous array. Bounds are not checked."""
+    """The `row`-th run of LANES values in a contiguous float64 or float32 array. Bounds are not checked."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=8)
+        vector = builder.load(_address(context, builder, signature, values), align=4)
+        return vector if array.dtype == types.float64 else builder.fpext(vector, _FLOATS)
 
-    return (_lanes(array, row), generate) if _is_packed(array) else None
+    return (_lanes(array, row), generate) if _is_packed(array, types.float32) else None
 
 
 @intrinsic
@@ -128,6 +130,43 @@ def spread(_: Any, value: Any) -> Any:
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c, in one instruction where the processor has it."""
     return _lanes(a, b, c), _lanewise(lambda builder, *operands: _llvm(builder, "fmuladd", *operands))
+
+
+@intrinsic
+def total(_: Any, x: Any) -> Any:
+    """The sum over the lanes, always in the same order."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        for shift in (8, 4, 2, 1):
+            turned = ir.VectorType(ir.IntType(32), LANES)([(lane + shift) % LANES for lane in range(LANES)])
+            vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, turned))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float64(x), _lanewise(emit)
+
+
+def padded(values: Floats) -> Floats:
+    """An aligned copy, with zeros that fill the last axis up to a multiple of LANES."""
+    rows, length = math.prod(values.shape[:-1]), values.shape[-1]
+    copy = aligned_zeros(rows, length + -length % LANES)
+    copy[:, :length] = values.reshape(rows, length)
+    return copy.reshape(*values.shape[:-1], copy.shape[1])
+
+
+@inline
+def dot(first: Floats, second: Floats) -> float:
+    """Of two padded vectors."""
+    sums = spread(0.0)
+    for run in range(len(first) // LANES):
+        sums = multiply_add(load(first, run), load(second, run), sums)
+    return total(sums)
+
+
+@inline
+def add_scaled(target: Floats, factor: float, vector: Floats) -> None:
+    """target += factor * vector, for padded vectors."""
+    for run in range(len(target) // LANES):
+        store(target, run, multiply_add(factor, load(vector, run), load(target, run)))
 
 
 def _clip(builder: Any, x: Any, low: Any, high: Any) -> Any:

@@ -2,39 +2,34 @@
 
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import MaxNLocator
 
 from yoin.forecasting.results import METHODS, Results, SeriesResult
 from yoin.io.text import printable
+from yoin.plot.style import BLUE, GREY, INK, ORANGE, as_text, new_figure, tidied
 
 MOST_SERIES = 6
-_INK, _BLUE, _ORANGE, _GREY = "#30343a", "#1f6fb4", "#e08214", "#9aa0a6"
-_CJK_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAexGothic")
 
 
 def forecast(results: Results) -> Figure:
     """A row for each of the first six series: history, backtest, forecast and intervals, and the error by step."""
     shown = results.series[:MOST_SERIES]
-    fonts = [*matplotlib.rcParams["font.family"], *(name for name in _CJK_FONTS if name in get_font_names())]
-    figure = Figure(figsize=(11, 0.9 + 2.9 * len(shown)), dpi=110, layout="constrained")
+    figure = new_figure(11, 0.9 + 2.9 * len(shown))
     for result, (left, right) in zip(
         shown, figure.subplots(len(shown), 2, squeeze=False, width_ratios=(3, 1)), strict=True
     ):
         _draw_series(left, result, results.levels)
         _draw_errors(right, result)
-        left.set_title(printable(result.name)[:80], loc="left", parse_math=False, fontfamily=fonts)
+        left.set_title(printable(result.name)[:80], loc="left", **as_text())
         for axes in (left, right):
-            axes.spines[["top", "right"]].set_visible(False)
             axes.grid(axis="y", alpha=0.25)
     if len(results.series) > len(shown):
         figure.suptitle(f"The first {len(shown)} of {len(results.series):,} series")
-    return figure
+    return tidied(figure)
 
 
 def _draw_series(axes: Axes, result: SeriesResult, levels: list[float]) -> None:
@@ -44,16 +39,16 @@ def _draw_series(axes: Axes, result: SeriesResult, levels: list[float]) -> None:
 
     count, horizon = len(result.history), len(result.values)
     rows = np.arange(max(0, count - max(7 * horizon, 100)), count)
-    axes.plot(times(rows), result.history[rows], color=_INK, linewidth=1, label="history")
+    axes.plot(times(rows), result.history[rows], color=INK, linewidth=1, label="history")
     drawn_to, label = rows[0], "backtest"
     for origin, table in zip(result.origins, result.choice.backtest, strict=True):
         if origin >= drawn_to:  # only forecasts that do not overlap, so that each can be followed
             steps = np.arange(min(horizon, count - origin))
             marker = "." if len(steps) < 3 else None
-            axes.plot(times(origin + steps), table[steps, 1], color=_ORANGE, linewidth=1.2, marker=marker, label=label)
+            axes.plot(times(origin + steps), table[steps, 1], color=ORANGE, linewidth=1.2, marker=marker, label=label)
             drawn_to, label = origin + horizon, "_"
     future = times(count + np.arange(horizon))
-    axes.plot(future, result.values[:, 0], color=_BLUE, marker="o" if horizon < 3 else None, label="forecast")
+    axes.plot(future, result.values[:, 0], color=BLUE, marker="o" if horizon < 3 else None, label="forecast")
     for place, level in enumerate(levels):
         lower, upper = result.values[:, 1 + 2 * place], result.values[:, 2 + 2 * place]
         width = 4 if horizon == 1 else 0
@@ -61,7 +56,7 @@ def _draw_series(axes: Axes, result: SeriesResult, levels: list[float]) -> None:
             future,
             lower,
             upper,
-            color=_BLUE,
+            color=BLUE,
             alpha=0.3 - 0.1 * (place + 1) / len(levels),
             linewidth=width,
             label=f"{level:g}% interval",
@@ -76,11 +71,11 @@ def _draw_series(axes: Axes, result: SeriesResult, levels: list[float]) -> None:
 def _draw_errors(axes: Axes, result: SeriesResult) -> None:
     backtest = result.summary()["backtest"]
     if backtest is None:
-        axes.text(0.5, 0.5, "Too short to backtest", ha="center", color=_GREY, transform=axes.transAxes)
+        axes.text(0.5, 0.5, "Too short to backtest", ha="center", color=GREY, transform=axes.transAxes)
         axes.set_axis_off()
         return
     steps = [row["step"] for row in backtest["by_step"]]
-    for method, colour, style in zip(METHODS, (_ORANGE, _GREY, _GREY), ("-", ":", "--"), strict=True):
+    for method, colour, style in zip(METHODS, (ORANGE, GREY, GREY), ("-", ":", "--"), strict=True):
         errors = [row[method] for row in backtest["by_step"]]
         axes.plot(
             steps, errors, style, color=colour, marker="." if len(steps) < 3 else None, label=method.replace("_", " ")

@@ -27,11 +27,6 @@ class EchoStateNetwork(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
 
-    def _forget(self) -> None:
-        """Start afresh, so that a fit that fails cannot leave half of an old model in use."""
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
-
     def _draw_reservoir(self, sequences: list[Floats]) -> None:
         if not isinstance(self.reservoir, Reservoir | None):
             raise ValueError(f"reservoir={self.reservoir!r} is unknown: give None or a Reservoir.")

@@ -12,12 +12,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from yoin.numerics import Floats
-from yoin.numerics.checks import finite
+from yoin.numerics.checks import finite, forget
 from yoin.numerics.ridge import StreamingRidge
+from yoin.numerics.sequences import as_sequences, is_several
 from yoin.numerics.threads import serial_blas
 from yoin.reservoir.base import EchoStateNetwork
 from yoin.reservoir.reservoir import Reservoir
-from yoin.reservoir.sequences import as_sequences, is_several
 from yoin.reservoir.stream import stream_states
 
 _BATCH = 4096  # sequences summarised at a time
@@ -50,7 +50,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         self.scale = scale
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        self._forget()
+        forget(self)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:

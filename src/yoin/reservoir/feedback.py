@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from yoin.numerics import Floats, Ints
-from yoin.reservoir.sequences import as_columns
+from yoin.numerics.sequences import as_columns
 
 _SAMPLE = 2000
 _SAME, _NOISY_COPY = 1e-6, 0.5  # differences, in standard deviations of the target

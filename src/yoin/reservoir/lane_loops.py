@@ -67,13 +67,13 @@ def _generate(
     following = aligned_zeros(units, LANES)
     for step in range(first, len(rows)):
         for output in range(len(intercepts)):
-            total = load(intercepts, output)
+            value = load(intercepts, output)
             for index, lag in enumerate(lags):
                 for channel in range(channels):
                     weight = load(lag_weights, (output * len(lags) + index) * channels + channel)
-                    total = multiply_add(weight, load(rows, (step - lag) * channels + channel), total)
+                    value = multiply_add(weight, load(rows, (step - lag) * channels + channel), value)
             for unit in range(units):
-                total = multiply_add(load(state_weights, output * units + unit), load(state, unit), total)
-            store(rows, step * channels + output, clip(total, load(low, output), load(high, output)))
+                value = multiply_add(load(state_weights, output * units + unit), load(state, unit), value)
+            store(rows, step * channels + output, clip(value, load(low, output), load(high, output)))
         step_lanes(network, rows[step], state, following)
         state, following = following, state

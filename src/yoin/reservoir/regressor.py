@@ -10,19 +10,21 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from yoin.numerics import Floats, Ints
-from yoin.numerics.checks import is_auto, whole_number
+from yoin.numerics.checks import forget, is_auto, one_of, whole_number
 from yoin.numerics.progress import progress
 from yoin.numerics.ridge import StreamingRidge
+from yoin.numerics.rls import RecursiveRidge
+from yoin.numerics.sequences import as_sequences, initial_states, input_sequences, is_several, split_like
 from yoin.numerics.threads import serial_blas
 from yoin.reservoir.base import EchoStateNetwork
 from yoin.reservoir.closed_loop import DivergenceError, generate_alone
 from yoin.reservoir.feedback import find_sources, known_channels
 from yoin.reservoir.reservoir import Reservoir
-from yoin.reservoir.sequences import as_sequences, initial_states, input_sequences, is_several, split_like
 from yoin.reservoir.stream import stream_states
 from yoin.reservoir.washout import LONGEST_SHARE, forgetting_time
 
 MOST_STEPS = 100_000_000
+_ONLINE_RIDGE = 1e-6
 _RUNAWAY = 10  # an output this many times the targets' range outside that range has diverged
 _CHUNK_PRODUCTS = 2**26  # the work between checks for divergence and Ctrl-C
 
@@ -41,13 +43,15 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
     washout : the first steps of each sequence, left out of the fit and the score. "auto" is the time
         the reservoir takes to forget its start, up to 500 steps and a quarter of the sequence.
     scale : whether to standardise X's columns.
+    readout : "ridge", or "rls" to learn online, row by row; "auto" then means a ridge of 1e-6.
+    forgetting : for "rls", the factor by which each row's weight shrinks at every later row.
 
     Attributes
     ----------
     reservoir_, coef_, intercept_, ridge_, washout_, and state_ (the state at the end of training)
     """
 
-    sums_: StreamingRidge
+    sums_: StreamingRidge | RecursiveRidge
     state_: Floats
     lowest_: Floats
     highest_: Floats
@@ -59,14 +63,18 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         ridge: float | str = "auto",
         washout: int | str = "auto",
         scale: bool = True,
+        readout: str = "ridge",
+        forgetting: float = 1.0,
     ) -> None:
         self.reservoir = reservoir
         self.ridge = ridge
         self.washout = washout
         self.scale = scale
+        self.readout = readout
+        self.forgetting = forgetting
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._forget()
+        forget(self)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Any, y: Any, *, new_sequence: bool = False) -> Self:
@@ -202,7 +210,13 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         self._draw_reservoir(inputs)
         longest = int(np.argmax([len(sequence) for sequence in inputs]))
         self.flat_target_ = flat
-        self.sums_ = StreamingRidge(self.ridge, len(self.reservoir_.bias_), targets[0].shape[1])
+        shape = len(self.reservoir_.bias_), targets[0].shape[1]
+        if one_of("readout", self.readout, ("ridge", "rls")) == "rls":
+            self.sums_ = RecursiveRidge(_ONLINE_RIDGE if is_auto(self.ridge) else self.ridge, self.forgetting, *shape)
+        elif self.forgetting != 1:
+            raise ValueError(f"forgetting={self.forgetting!r} needs readout='rls'.")
+        else:
+            self.sums_ = StreamingRidge(self.ridge, *shape)
         self.sources_ = find_sources(inputs[longest], targets[longest])
         self.lowest_ = self.highest_ = targets[0][0]
         if is_auto(self.washout):

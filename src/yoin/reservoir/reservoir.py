@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from yoin.numerics import Floats
-from yoin.numerics.checks import finite, is_auto, real_number, whole_number
+from yoin.numerics.checks import finite, is_auto, real_number, shaped, whole_number
 from yoin.numerics.lanes import LANES
+from yoin.numerics.sequences import initial_states, input_sequences, is_several, split_like
 from yoin.numerics.weights import random_streams, sparse_weights
 from yoin.reservoir.cells import ExcitatoryInhibitory, checked_cell
-from yoin.reservoir.sequences import initial_states, input_sequences, is_several, split_like
 from yoin.reservoir.step import Network
 from yoin.reservoir.stream import all_states
 
@@ -114,8 +114,8 @@ class Reservoir(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             weights.indptr.astype(np.uint64),
             weights.indices.astype(np.uint32),
             weights.data,
-            _shaped("input_weights_", self.input_weights_, (units, self.n_features_in_)),
-            _shaped("bias_", self.bias_, (units,)),
+            shaped("input_weights_", self.input_weights_, (units, self.n_features_in_)),
+            shaped("bias_", self.bias_, (units,)),
             np.append(_one_or_each("leak_", self.leak_, units, "unit"), np.zeros(-units % LANES)),
             checked_cell(self.cell),
         )
@@ -133,8 +133,7 @@ class Reservoir(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _input_weights(self, units: int, features: int, rng: np.random.Generator) -> Floats:
         if self.input_weights is not None:
-            given = np.asarray(self.input_weights)
-            return _shaped("input_weights", given[:, None] if given.ndim == 1 else given, (units, features))
+            return shaped("input_weights", self.input_weights, (units, features))
         scale = 0.5 / np.sqrt(features) if is_auto(self.input_scale) else self.input_scale
         return _one_or_each("input_scale", scale, features, "feature") * rng.uniform(-1, 1, (units, features))
 
@@ -147,13 +146,6 @@ def _own_weights(given: Any, units: int) -> Any:
     if not np.isfinite(weights.data).all():
         finite("weights", abs(weights).sum(axis=1))
     return weights
-
-
-def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Floats:
-    array = np.array(values, dtype=np.float64, order="C")
-    if array.shape != shape:
-        raise ValueError(f"{name} has shape {array.shape}, but the units and features need {shape}.")
-    return finite(name, array)
 
 
 def _one_or_each(name: str, values: ArrayLike, count: int, each: str) -> Floats:

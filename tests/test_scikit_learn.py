@@ -1,6 +1,6 @@
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from yoin import ESNClassifier, ESNRegressor, Reservoir
+from yoin import RLS, ESNClassifier, ESNRegressor, Reservoir
 
 EXCUSED = {
     "check_methods_sample_order_invariance": "rows are consecutive times",
@@ -10,7 +10,7 @@ EXCUSED = {
 
 
 @parametrize_with_checks(
-    [Reservoir(units=20), ESNRegressor(), ESNClassifier()],
+    [Reservoir(units=20), ESNRegressor(), ESNClassifier(), RLS()],
     expected_failed_checks=lambda model: {} if isinstance(model, ESNClassifier) else EXCUSED,
 )
 def test_estimator_checks(estimator, check):

@@ -1,0 +1,111 @@
+"""`yoin generate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import yoin
+from yoin.cli import options
+from yoin.cli.options import option
+from yoin.cli.outputs import check_outputs, deliver, load_fitted, picture_bytes
+from yoin.cli.terminal import announcing_compilation, say
+
+_MOST_DRAWN = 20_000
+
+
+def generate(
+    file: Annotated[Path | None, typer.Argument(help="A table, as for forecast.", metavar="[FILE]")] = None,
+    steps: Annotated[int | None, option("Samples to generate: four periods by default, or 1000.", "N")] = None,
+    target: Annotated[list[str] | None, option("The column to learn; may be repeated.", "COL")] = None,
+    time: options.Time = None,
+    neuron: Annotated[str, option("rate (the default), lif, izhikevich or theta.", "KIND")] = "rate",
+    units: Annotated[int | None, option("The size of the network.", "N")] = None,
+    missing: options.Missing = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    seed: options.Seed = 0,
+    out: options.Out = None,
+    plot: options.Plot = None,
+    save: options.Save = None,
+    model: Annotated[Path | None, option("Generate from a saved network, in place of FILE.", "FILE")] = None,
+) -> None:
+    """Teach a chaotic network the signal in a file by FORCE, and continue it. With no file, do a standard run."""
+    check_outputs({"--out": out, "--plot": plot, "--save": save}, {"the input": file, "--model": model})
+    if file and model:
+        raise ValueError("Give a file to learn or a --model to run, not both.")
+    import numpy as np
+    import pandas as pd
+
+    from yoin.force.base import MOST_STEPS
+    from yoin.force.reference import TRAINING_STEPS, reference_network, reference_target
+    from yoin.forecasting.observations import checked_spelling
+    from yoin.io.csv_out import csv_bytes
+    from yoin.io.model_files import model_bytes
+    from yoin.io.tables import read_table
+    from yoin.numerics.checks import one_of, whole_number
+
+    whole_number("--steps", 1 if steps is None else steps, most=MOST_STEPS)
+    settings: dict[str, Any] = {"random_state": seed} | ({} if units is None else {"units": units})
+    is_rate = one_of("--neuron", neuron.lower(), ("rate", "lif", "izhikevich", "theta")) == "rate"
+    net = yoin.ForceNetwork(**settings) if is_rate else yoin.SpikingForceNetwork(neuron=neuron.lower(), **settings)
+    with announcing_compilation():
+        if model:
+            net = load_fitted(model, "generate", "training_")
+        elif file:
+            table = read_table(file, encoding=encoding, sheet=sheet, missing=missing or [])
+            _learn_table(net, table, {"time": time, "target": target}, checked_spelling(missing, decimal, date_order))
+        else:
+            size = whole_number("--units", 500 if units is None else units, most=10_000)
+            net = (reference_network(size, seed) if is_rate else net).fit(reference_target(TRAINING_STEPS))
+        steps = steps or (round(4 * net.period_) if file and net.period_ else 1000)
+        output = net.generate(steps).reshape(steps, -1)
+        files = {plot: picture_bytes(yoin.plot.phases(net.phases(min(steps, _MOST_DRAWN))), plot)} if plot else {}
+
+    say(*_report(net))
+    if not file and not model:
+        errors = output[:, 0] - reference_target(TRAINING_STEPS + steps)[TRAINING_STEPS:]
+        say(f"Target sin(t/4) + sin(t/2)/2; free-run RMSE over {steps} steps: {np.sqrt(np.mean(errors**2)):.4f}")
+    rows = net.samples_ + np.arange(steps)
+    plain = ["output"] if output.shape[1] == 1 else [f"output {n + 1}" for n in range(output.shape[1])]
+    names, timeline, start = getattr(net, "source_", (plain, None, 0))
+    result = pd.DataFrame(output, columns=names)
+    result.insert(0, "time" if "time" not in names else "step", timeline.times(start + rows) if timeline else rows + 1)
+    deliver(csv_bytes(result), out, files | ({save: model_bytes(net)} if save else {}))
+
+
+def _learn_table(net: Any, table: Any, names: dict[str, Any], spelling: Any) -> None:
+    import numpy as np
+
+    from yoin.forecasting.observations import as_table, split_table
+    from yoin.forecasting.series import regular_series
+
+    table, columns = as_table(table, None, names | {"id": None, "inputs": None})
+    split = split_table(table, columns, spelling)
+    if split.faults or len(split.series) > 1:
+        raise ValueError(next(iter(split.faults.values()), "The file holds several series: keep one."))
+    series = regular_series(next(iter(split.series.values())), None, None)
+    present = ~np.isnan(series.values.sum(axis=1))
+    rows = slice(int(present.argmax()), len(present) - int(present[::-1].argmax()))
+    gaps = int(np.sum(~present[rows]))
+    say(*split.notes, *series.notes, *[f"Learned nothing from {gaps:,} absent or empty row(s)."] * bool(gaps))
+    net.fit(series.values[rows], mask=present[rows])
+    net.source_ = (columns.targets, series.timeline, rows.start)  # so that a saved network keeps the calendar
+
+
+def _report(net: Any) -> list[str]:
+    lines = [f"{len(net.weights_):,} units learned {net.samples_:,} samples."]
+    if net.score_ is None:
+        return lines
+    attempts = f"Network {net.attempt_ + 1} of those drawn was kept"
+    if net.period_:
+        return [
+            *lines,
+            f"The period is {net.period_:.6g} samples. {attempts}; held-out free-run NRMSE {net.score_:.3f}.",
+        ]
+    return [
+        *lines,
+        f"No period was found. {attempts}; free runs follow the held-out part for {net.follows_:.0f} samples.",
+    ]

@@ -1,0 +1,22 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+
+def option(help: str, metavar: str, *names: str) -> Any:
+    return Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+Time = Annotated[list[str] | None, option("The column of dates or times.", "COL")]
+Missing = Annotated[list[str] | None, option("A value that stands for none, such as -200.", "VALUE")]
+DateOrder = Annotated[str | None, option("The order in dates that leave it open.", "dmy|mdy|ymd")]
+Decimal = Annotated[str | None, option("The decimal mark, where numbers leave it open.", ".|,")]
+Encoding = Annotated[str | None, option("The text's encoding, if it is found wrongly.", "NAME")]
+Sheet = Annotated[str | None, option("The sheet of a workbook.", "NAME")]
+Seed = Annotated[int, option("Seeds everything that is random; 0 by default.", "N")]
+Out = Annotated[Path | None, option("Write the result here, not to standard output.", "FILE")]
+Plot = Annotated[Path | None, option("Draw the result: png, svg or pdf.", "FILE.png")]
+Save = Annotated[Path | None, option("Save the model.", "FILE")]

@@ -1,0 +1,1 @@
+"""FORCE learning: chaotic networks, tamed by recursive least squares while they run."""

@@ -1,0 +1,103 @@
+"""FORCE learning in a network of spiking neurons."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from yoin.force.base import MOST_UNITS, ForceModel
+from yoin.force.spiking_loop import NEURONS, SpikingEngine, SpikingState
+from yoin.numerics import Floats
+from yoin.numerics.checks import is_auto, one_of, positive_number, real_number, whole_number
+from yoin.numerics.rls import initial_factors
+
+_SWING_SECONDS, _SETTLING_SECONDS = 0.2, 0.5
+
+
+class SpikingForceNetwork(ForceModel):
+    """A balanced spiking network that learns to produce a signal (Nicola and Clopath, 2017).
+
+        I = bias + G W0 r + Q E z + Q B u,    z = phi r,    r = the spike trains, filtered over 2 and 20 ms
+
+    Parameters
+    ----------
+    neuron : "lif", "izhikevich" or "theta".
+    units : by default 2000 LIF neurons, or 1000 of the others.
+    gain, feedback : multiply the neuron's usual G and Q.
+    density : the share of W0 that is non-zero.
+    ridge : RLS starts from P = I / ridge, for rates in spikes/s; by default the neuron's usual one.
+    sample_time : the model's seconds in one sample. "auto" makes the signal swing at about 5 Hz, or is
+        0.001 without autotune.
+    autotune, random_state : as for `ForceNetwork`. Learning starts after half a second of settling.
+
+    Attributes
+    ----------
+    weights_ (G W0), feedback_weights_ (Q E), input_weights_ (Q B), readout_, sample_time_, and the
+    records and scores of `ForceNetwork`.
+    """
+
+    _tolerance = 0.2
+
+    def __init__(
+        self,
+        *,
+        neuron: str = "lif",
+        units: int | None = None,
+        gain: float = 1.0,
+        feedback: float = 1.0,
+        density: float = 0.1,
+        ridge: float | None = None,
+        sample_time: float | str = "auto",
+        autotune: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.neuron = neuron
+        self.units = units
+        self.gain = gain
+        self.feedback = feedback
+        self.density = density
+        self.ridge = ridge
+        self.sample_time = sample_time
+        self.autotune = autotune
+        self.random_state = random_state
+
+    def _drawn(self, attempt: int) -> tuple[tuple[Floats, Floats, Floats], SpikingState]:
+        neuron = NEURONS[one_of("neuron", self.neuron, NEURONS)]
+        units = whole_number("units", neuron.units if self.units is None else self.units, most=MOST_UNITS)
+        density = positive_number("density", self.density, most=1)
+        recurrent, fed_back, fed_in, first = self._streams(attempt, 4)
+        present, static = recurrent.random((units, units)) < density, np.zeros((units, units))
+        spread = real_number("gain", self.gain) * neuron.static / (density * math.sqrt(units))
+        static[present] = recurrent.normal(0, spread, present.sum())
+        if self.neuron != "izhikevich":  # balanced rows keep the firing rates even
+            static -= present * (static.sum(axis=1) / np.maximum(present.sum(axis=1), 1))[:, None]
+        strength = real_number("feedback", self.feedback) * neuron.feedback
+        feedback = strength * fed_back.uniform(-1, 1, (units, len(self.centre_)))
+        inputs = neuron.feedback * fed_in.uniform(-1, 1, (units, len(self.input_centre_)))
+        variables = np.zeros((6, units))
+        variables[0] = first.uniform(neuron.lowest, neuron.highest, units)
+        return (static, feedback, inputs), SpikingState(variables, np.zeros(len(self.centre_)))
+
+    def _untrained(self, attempt: int, swing: float | None) -> SpikingEngine:
+        if self.n_hints_:
+            raise ValueError("hints need a ForceNetwork with learn='full'.")
+        weights, state = self._drawn(attempt)
+        usual = _SWING_SECONDS / swing if swing else 0.001
+        sample_time = usual if is_auto(self.sample_time) else positive_number("sample_time", self.sample_time, most=1)
+        neuron = NEURONS[self.neuron]
+        engine = SpikingEngine(neuron, weights, np.zeros(weights[1].shape[::-1]), state, sample_time)
+        samples = math.ceil(_SETTLING_SECONDS / sample_time)
+        engine.state = engine.free_run(samples, np.zeros((samples, weights[2].shape[1]))).state
+        engine.factors = initial_factors(
+            engine.units, positive_number("ridge", neuron.ridge if self.ridge is None else self.ridge)
+        )
+        return engine
+
+    def _keep(self, engine: SpikingEngine) -> None:
+        self.weights_, self.feedback_weights_, self.input_weights_ = self._drawn(self.attempt_)[0]
+        self.readout_, self.sample_time_ = engine.readout[:, : engine.units].copy(), engine.sample_time
+        self.neuron_ = self.neuron
+
+    def _trained(self, state: SpikingState) -> SpikingEngine:
+        static, feedback, inputs, readout = self._edited_weights(state.variables.shape[1])
+        return SpikingEngine(NEURONS[self.neuron_], (static, feedback, inputs), readout, state, self.sample_time_)

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from yoin.numerics.lanes import LANES, aligned_zeros, exp, load, store, tanh
+from yoin.numerics.lanes import LANES, exp, load, store, tanh
+from yoin.numerics.vectors import aligned_zeros
 
 
 @numba.njit

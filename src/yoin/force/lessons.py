@@ -1,6 +1,5 @@
 """What a network is taught: targets, inputs, hints, and the steps that count."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import make_interp_spline
 
+from yoin.force.cycles import Cycle
 from yoin.numerics import Floats
 from yoin.numerics.checks import finite
 from yoin.numerics.sequences import as_sequences, is_several
@@ -21,7 +21,7 @@ class Lesson:
     inputs: Floats
     hints: Floats
     counted: NDArray[np.bool_]
-    cycle: Callable[[Floats], Floats] | None = None  # takes the place of `target`, at any time
+    cycle: Cycle | None = None  # takes the place of `target`, at any time
 
     def target_at(self, times: Floats) -> Floats:
         """Between samples, a cubic through the nearby ones."""
@@ -35,7 +35,7 @@ class Lesson:
     def counted_at(self, samples: Any) -> Any:
         return np.ones(len(samples), dtype=np.bool_) if self.cycle else self.counted[samples]
 
-    def with_cycle(self, cycle: Callable[[Floats], Floats]) -> "Lesson":
+    def with_cycle(self, cycle: Cycle) -> "Lesson":
         return replace(self, cycle=cycle)
 
 

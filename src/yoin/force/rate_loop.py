@@ -19,20 +19,9 @@ from scipy import sparse
 from yoin.force.engine import NO_UNITS, Chunk, Engine
 from yoin.numerics import Floats, Ints
 from yoin.numerics.compiler import inline, kernel
-from yoin.numerics.lanes import (
-    LANES,
-    add_scaled,
-    aligned_zeros,
-    dot,
-    load,
-    multiply_add,
-    padded,
-    spread,
-    store,
-    tanh,
-    total,
-)
+from yoin.numerics.lanes import LANES, load, multiply_add, spread, store, tanh, total
 from yoin.numerics.rls import absorb, correct, initial_factors
+from yoin.numerics.vectors import add_scaled, aligned_zeros, dot, padded, scalar_sparse_dot
 
 READOUT, RECURRENT, FULL = range(3)
 _SPARSE_UP_TO = 0.2
@@ -110,15 +99,8 @@ def _recurrent(wires: Wiring, rates: Floats, out: Floats) -> None:
             first = multiply_add(load(dense, unit * runs + run), part, first)
             second = multiply_add(load(dense, other * runs + run), part, second)
         out[unit], out[other] = total(first), total(second)
-    one = np.uint64(1)
     for unit in range(0 if len(dense) else len(row_starts) - 1):
-        even = odd = 0.0
-        entry, end = row_starts[unit], row_starts[unit + 1]
-        while entry + one < end:
-            even += values[entry] * rates[columns[entry]]
-            odd += values[entry + one] * rates[columns[entry + one]]
-            entry += one + one
-        out[unit] = even + odd + (values[entry] * rates[columns[entry]] if entry < end else 0.0)
+        out[unit] = scalar_sparse_dot(row_starts, columns, values, unit, rates)
 
 
 @kernel

@@ -17,8 +17,8 @@ from scipy import sparse
 from yoin.force.engine import Chunk, Engine
 from yoin.numerics import Floats, Ints
 from yoin.numerics.compiler import inline, kernel
-from yoin.numerics.lanes import add_scaled, aligned_zeros, dot, padded
 from yoin.numerics.rls import absorb, correct, initial_factors
+from yoin.numerics.vectors import add_scaled, aligned_zeros, dot, padded
 
 _RISE, _DECAY, _REFRACTORY = 0.002, 0.02, 0.002
 _LIF, _IZHIKEVICH, _THETA = range(3)

@@ -10,8 +10,9 @@ from numba.core.codegen import get_host_cpu_features
 
 from yoin.numerics import Floats
 from yoin.numerics.compiler import inline, kernel
-from yoin.numerics.lanes import LANES, aligned_zeros, load, multiply_add, spread, store
+from yoin.numerics.lanes import LANES, load, multiply_add, spread, store
 from yoin.numerics.threads import map_on_threads
+from yoin.numerics.vectors import aligned_zeros
 
 _DEPTH = 192  # rows packed at a time: one panel of them fits the first-level cache
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES

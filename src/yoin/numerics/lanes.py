@@ -9,14 +9,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-
-from yoin.numerics import Floats
-from yoin.numerics.compiler import inline, kernel
 
 LANES = 16
 
@@ -80,14 +76,6 @@ _define_operator((operator.mul, operator.imul), ir.IRBuilder.fmul)
 _define_operator((operator.truediv,), ir.IRBuilder.fdiv)
 
 
-@kernel
-def aligned_zeros(rows: int, columns: int) -> Floats:
-    """Zeros that start on a cache line: a vector load across two lines costs double."""
-    padded = np.zeros(rows * columns + 8)
-    skip = -np.int64(padded.ctypes.data // 8) % 8
-    return padded[skip : skip + rows * columns].reshape(rows, columns)
-
-
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     row = context.cast(builder, values[1], signature.args[1], types.intp)
@@ -145,28 +133,10 @@ def total(_: Any, x: Any) -> Any:
     return types.float64(x), _lanewise(emit)
 
 
-def padded(values: Floats) -> Floats:
-    """An aligned copy, with zeros that fill the last axis up to a multiple of LANES."""
-    rows, length = math.prod(values.shape[:-1]), values.shape[-1]
-    copy = aligned_zeros(rows, length + -length % LANES)
-    copy[:, :length] = values.reshape(rows, length)
-    return copy.reshape(*values.shape[:-1], copy.shape[1])
-
-
-@inline
-def dot(first: Floats, second: Floats) -> float:
-    """Of two padded vectors."""
-    sums = spread(0.0)
-    for run in range(len(first) // LANES):
-        sums = multiply_add(load(first, run), load(second, run), sums)
-    return total(sums)
-
-
-@inline
-def add_scaled(target: Floats, factor: float, vector: Floats) -> None:
-    """target += factor * vector, for padded vectors."""
-    for run in range(len(target) // LANES):
-        store(target, run, multiply_add(factor, load(vector, run), load(target, run)))
+@intrinsic
+def sign(_: Any, x: Any) -> Any:
+    """1 or -1, never 0."""
+    return _lanes(x), _lanewise(lambda builder, vector: _llvm(builder, "copysign", _constant(1.0), vector))
 
 
 def _clip(builder: Any, x: Any, low: Any, high: Any) -> Any:

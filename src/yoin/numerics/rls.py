@@ -14,9 +14,10 @@ import numpy as np
 from yoin.numerics import Floats
 from yoin.numerics.checks import positive_number
 from yoin.numerics.compiler import kernel
-from yoin.numerics.lanes import LANES, add_scaled, aligned_zeros, dot, load, multiply_add, padded, spread, store, total
+from yoin.numerics.lanes import LANES, load, multiply_add, spread, store, total
 from yoin.numerics.progress import progress
 from yoin.numerics.ridge import MOST_FEATURES, Readout
+from yoin.numerics.vectors import add_scaled, aligned_zeros, dot, padded
 
 _WIND_UP = 1e4  # forgetting may raise a variance to this many times its start (or 1), and no further
 _CHUNK_PRODUCTS = 2**30

@@ -4,11 +4,14 @@ import numpy as np
 
 from yoin.numerics import Floats
 
+_BLOCK_VALUES = 2**16  # temporaries of this size stay in the cache
+
 
 def centre_and_spread(values: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation, at any magnitude. A constant column's spread is its size."""
-    size = np.abs(values).max(axis=0)
+    size = np.maximum(np.abs(values.min(axis=0), dtype=np.float64), np.abs(values.max(axis=0)))
     size = np.where(size > 0, size, 1.0)
-    unit = values / size
-    spread = unit.std(axis=0)
-    return unit.mean(axis=0) * size, np.where(spread > 1e-14, spread, 1.0) * size
+    blocks = np.array_split(values, min(len(values), values.size // _BLOCK_VALUES + 1))
+    mean = sum((block / size).sum(axis=0) for block in blocks) / len(values)
+    spread = np.sqrt(sum(((block / size - mean) ** 2).sum(axis=0) for block in blocks) / len(values))
+    return mean * size, np.where(spread > 1e-13, spread, 1.0) * size

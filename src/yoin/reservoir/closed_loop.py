@@ -4,7 +4,7 @@ import numpy as np
 
 from yoin.numerics import Floats, Ints
 from yoin.numerics.compiler import kernel
-from yoin.numerics.lanes import aligned_zeros
+from yoin.numerics.vectors import aligned_zeros
 from yoin.reservoir.step import Network, step_alone
 
 

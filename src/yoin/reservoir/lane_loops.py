@@ -7,7 +7,8 @@ import numpy as np
 
 from yoin.numerics import Floats, Ints
 from yoin.numerics.compiler import kernel
-from yoin.numerics.lanes import LANES, aligned_zeros, clip, load, multiply_add, store
+from yoin.numerics.lanes import LANES, clip, load, multiply_add, store
+from yoin.numerics.vectors import aligned_zeros
 from yoin.reservoir.step import Network, step_lanes
 
 

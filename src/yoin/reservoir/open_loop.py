@@ -9,7 +9,8 @@ import numpy as np
 
 from yoin.numerics import Floats, Ints
 from yoin.numerics.compiler import inline, kernel
-from yoin.numerics.lanes import LANES, aligned_zeros
+from yoin.numerics.lanes import LANES
+from yoin.numerics.vectors import aligned_zeros
 from yoin.reservoir.step import Network, step_alone, step_lanes
 
 _MERGED = 4e-15  # of the largest state: rounding alone keeps two runs about this far apart

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from yoin.numerics import Floats
 from yoin.numerics.compiler import inline, kernel
 from yoin.numerics.lanes import LANES, Lanes, load, multiply_add, spread, store
+from yoin.numerics.vectors import scalar_sparse_dot, sparse_dot
 from yoin.reservoir.cells import Cell, respond
 
 
@@ -32,18 +33,8 @@ def _leaky(leak: Lanes, old: Lanes, response: Lanes) -> Lanes:
 def step_lanes(network: Network, inputs: Floats, state: Floats, following: Floats) -> None:
     """Write the step after `state` (units, LANES), given `inputs` (features, LANES), to `following`."""
     row_starts, columns, weights, input_weights, bias, leak, cell = network
-    one, two = np.uint64(1), np.uint64(2)
     for unit in range(len(bias)):
-        # Two sums, so that a multiply-add need not wait for the one before it.
-        even = odd = spread(0.0)
-        entry, end = row_starts[unit], row_starts[unit + 1]
-        while entry + one < end:
-            even = multiply_add(weights[entry], load(state, columns[entry]), even)
-            odd = multiply_add(weights[entry + one], load(state, columns[entry + one]), odd)
-            entry += two
-        if entry < end:
-            even = multiply_add(weights[entry], load(state, columns[entry]), even)
-        store(following, unit, even + odd)
+        store(following, unit, sparse_dot(row_starts, columns, weights, unit, state))
     for unit in range(len(bias)):
         drive = spread(bias[unit])
         for feature in range(len(inputs)):
@@ -56,17 +47,8 @@ def step_lanes(network: Network, inputs: Floats, state: Floats, following: Float
 def step_alone(network: Network, inputs: Floats, state: Floats, recurrent: Floats, drive: Floats) -> None:
     """Advance one `state` in place. It and the two scratch vectors are padded as `network.leak` is."""
     row_starts, columns, weights, input_weights, bias, leak, cell = network
-    one, two = np.uint64(1), np.uint64(2)
     for unit in range(len(bias)):
-        even = odd = 0.0
-        entry, end = row_starts[unit], row_starts[unit + 1]
-        while entry + one < end:
-            even += weights[entry] * state[columns[entry]]
-            odd += weights[entry + one] * state[columns[entry + one]]
-            entry += two
-        if entry < end:
-            even += weights[entry] * state[columns[entry]]
-        recurrent[unit] = even + odd
+        recurrent[unit] = scalar_sparse_dot(row_starts, columns, weights, unit, state)
         total = bias[unit]
         for feature in range(len(inputs)):
             total += input_weights[unit, feature] * inputs[feature]

@@ -1,0 +1,1 @@
+"""Hopfield memories, and annealing on the same energy."""

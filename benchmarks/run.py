@@ -8,7 +8,8 @@ import re
 from pathlib import Path
 
 NAMES = ["speed", "scaling", "chaos", "vowels", "two_tanh", "forecasts", "nonlinear", "command"]
-NEED_DATA = {"vowels", "forecasts", "nonlinear"}
+NAMES += ["force", "hopfield", "gset", "generec", "fashion"]
+NEED_DATA = {"gset", "vowels", "forecasts", "nonlinear"}
 THREAD_SETTINGS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"]
 
 

@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from yoin.force.rls import RLS as RLS
     from yoin.force.spiking import SpikingForceNetwork as SpikingForceNetwork
     from yoin.forecasting.forecaster import Forecaster as Forecaster
+    from yoin.generec.estimators import GeneRecClassifier as GeneRecClassifier
+    from yoin.generec.estimators import GeneRecRegressor as GeneRecRegressor
+    from yoin.hopfield.annealing import anneal as anneal
+    from yoin.hopfield.annealing import max_cut as max_cut
+    from yoin.hopfield.annealing import qubo as qubo
+    from yoin.hopfield.network import HopfieldNetwork as HopfieldNetwork
     from yoin.io.model_files import load as load
     from yoin.io.model_files import save as save
     from yoin.reservoir.cells import ExcitatoryInhibitory as ExcitatoryInhibitory
@@ -32,6 +38,12 @@ _HOMES = {
     "SpikingForceNetwork": "force.spiking",
     "Forecaster": "forecasting.forecaster",
     "Reservoir": "reservoir.reservoir",
+    "GeneRecClassifier": "generec.estimators",
+    "GeneRecRegressor": "generec.estimators",
+    "HopfieldNetwork": "hopfield.network",
+    "anneal": "hopfield.annealing",
+    "max_cut": "hopfield.annealing",
+    "qubo": "hopfield.annealing",
     "load": "io.model_files",
     "save": "io.model_files",
 }

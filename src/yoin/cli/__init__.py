@@ -6,14 +6,20 @@ from typing import Annotated
 import typer
 
 import yoin
+from yoin.cli.anneal import anneal
+from yoin.cli.classify import classify
 from yoin.cli.demo import demo
 from yoin.cli.forecast import forecast
 from yoin.cli.generate import generate
+from yoin.cli.recall import recall
 from yoin.cli.terminal import say
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(forecast)
 app.command()(generate)
+app.command()(recall)
+app.command()(anneal)
+app.command()(classify)
 app.command()(demo)
 
 

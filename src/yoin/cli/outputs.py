@@ -4,6 +4,7 @@ import io
 import os
 import sys
 import warnings
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from yoin.io.text import printable
 _PICTURES = ("png", "svg", "pdf")
 
 
-def check_outputs(outputs: dict[str, Path | None], inputs: dict[str, Path | None]) -> None:
+def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
     """Both map an option's name to its path. Only --save may replace --model."""
     earlier = {name: path for name, path in inputs.items() if path}
     for option, path in outputs.items():

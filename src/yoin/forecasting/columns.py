@@ -8,14 +8,11 @@ import numpy as np
 import pandas as pd
 
 from yoin.forecasting.timestamps import DATE_NAME, YEAR_NAME
+from yoin.io.columns import COUNTER_NAME, find_column, is_row_counter, listed, sample_cells
 from yoin.io.dates import looks_like_clock, looks_like_time
-from yoin.io.numbers import MISSING, looks_like_number
+from yoin.io.numbers import looks_like_number
 
-_COUNTER_NAME = re.compile(
-    r"(?i)^(t|n|i|#|no\.?|id|idx|index|row|step|sample|hour|unnamed: 0)$|^(time|t)[ _(\[]|second"
-)
 _PARTS = [r"month|mon?|mm|monat|mois|mes|月|quarter|qtr|q", r"day|dd?|tag|jour|日", r"hour|hr|hh?|時", r"minute|min"]
-_SAMPLE = 200
 
 
 @dataclass
@@ -30,20 +27,6 @@ class Columns:
         return [] if self.id is None else [self.id]
 
 
-def find_column(frame: pd.DataFrame, name: Any) -> Any:
-    """The column of that name, whatever its letter case or spacing."""
-    if name in frame.columns:
-        return name
-
-    def folded(text: Any) -> str:
-        return re.sub(r"[\s_]+", " ", str(text)).strip().casefold()
-
-    matches = [column for column in frame.columns if folded(column) == folded(name)]
-    if len(matches) != 1:
-        raise ValueError(f"There is no column named {name!r}. The columns are: {_listed(frame.columns)}.")
-    return matches[0]
-
-
 def choose_columns(frame: pd.DataFrame, *, time: Any, target: Any, id: Any, inputs: Any) -> Columns:
     """Take the columns that are named, and find the others where there is one sensible choice."""
     if not frame.columns.is_unique:
@@ -51,7 +34,7 @@ def choose_columns(frame: pd.DataFrame, *, time: Any, target: Any, id: Any, inpu
     times, targets, ids, known = (_named(frame, names) for names in (time, target, id, inputs))
     taken = times + targets + ids + known
     if len(set(taken)) < len(taken) or len(ids) > 1:
-        raise ValueError(f"Name each column for one purpose only, and at most one as id; got {_listed(taken)}.")
+        raise ValueError(f"Name each column for one purpose only, and at most one as id; got {listed(taken)}.")
     by_lower = {str(name).lower(): name for name in frame.columns if name not in taken}
     if not ids and "unique_id" in by_lower:
         ids = [by_lower["unique_id"]]
@@ -68,35 +51,24 @@ def choose_columns(frame: pd.DataFrame, *, time: Any, target: Any, id: Any, inpu
             values = [name for name in values if not _is_bookkeeping(frame[name], bool(times))] or values
         if not values:
             cells = (f"{name} = {cell!r}" for name, column in frame.items() for cell in column.tail(1))
-            raise ValueError(f"No column holds plain numbers to forecast. The last row is: {_listed(cells)}.")
+            raise ValueError(f"No column holds plain numbers to forecast. The last row is: {listed(cells)}.")
         if len(values) > 1:
-            raise ValueError(f"Several columns could be forecast: {_listed(values)}. Choose with --target.")
+            raise ValueError(f"Several columns could be forecast: {listed(values)}. Choose with --target.")
         targets = values
     return Columns(times, targets, ids[0] if ids else None, known)
 
 
 def _named(frame: pd.DataFrame, names: Any) -> list[Any]:
-    listed = [] if names is None else list(names) if pd.api.types.is_list_like(names) else [names]
+    given = [] if names is None else list(names) if pd.api.types.is_list_like(names) else [names]
     whole = {str(column).casefold() for column in frame.columns}
-    split = [name.split(",") if isinstance(name, str) and name.casefold() not in whole else [name] for name in listed]
+    split = [name.split(",") if isinstance(name, str) and name.casefold() not in whole else [name] for name in given]
     return [find_column(frame, name) for parts in split for name in parts]
-
-
-def _listed(names: Any) -> str:
-    shown = [str(name)[:40] for name in names]
-    return ", ".join(shown[:25]) + (f" and {len(shown) - 25} more" if len(shown) > 25 else "")
-
-
-def _sample(column: pd.Series) -> list[str]:
-    text = column.dropna().astype("string[pyarrow]").str.strip()
-    text = text[~text.str.lower().isin(MISSING)]
-    return text.iloc[:: max(1, len(text) // _SAMPLE)].tolist()
 
 
 def _kind(column: pd.Series) -> str:
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
         return "date"
-    cells = _sample(column)
+    cells = sample_cells(column)
     tests = {"number": looks_like_number, "clock": _is_only_clock, "date": looks_like_time}
     return next((kind for kind, test in tests.items() if 2 * sum(map(test, cells)) > len(cells)), "text")
 
@@ -116,9 +88,9 @@ def _time_columns(frame: pd.DataFrame, kinds: dict[Any, str], has_target: bool, 
         variety = {name: frame[name].nunique() for name in dates}
         dates = [name for name in dates if 2 * variety[name] > max(variety.values())]
     if len(dates) > 1:
-        raise ValueError(f"Several columns could be the time: {_listed(dates)}. Choose with --time.")
+        raise ValueError(f"Several columns could be the time: {listed(dates)}. Choose with --time.")
     parts = named(YEAR_NAME.pattern.removeprefix("(?i)"))
-    if parts and not (dates and re.search(r"\d\D+\d", _sample(frame[dates[0]])[0])):
+    if parts and not (dates and re.search(r"\d\D+\d", sample_cells(frame[dates[0]])[0])):
         for pattern in _PARTS:
             if not named(pattern):
                 break
@@ -130,7 +102,7 @@ def _time_columns(frame: pd.DataFrame, kinds: dict[Any, str], has_target: bool, 
     numbers = [name for name, kind in kinds.items() if kind == "number"]
     if len(numbers) > 1 or has_target:
         for name in sorted(numbers, key=lambda name: not DATE_NAME.search(str(name))):
-            suggestive = DATE_NAME.search(str(name)) or _COUNTER_NAME.search(str(name))
+            suggestive = DATE_NAME.search(str(name)) or COUNTER_NAME.search(str(name))
             unnamed = name == frame.columns[0] and str(name).startswith("column ")
             if (suggestive or unnamed) and _could_be_time(frame[name], has_id or bool(DATE_NAME.search(str(name)))):
                 return [name]
@@ -145,7 +117,7 @@ def _could_be_time(column: pd.Series, may_repeat: bool) -> bool:
 
 
 def _time_of_day(frame: pd.DataFrame, date: Any, kinds: dict[Any, str]) -> list[Any]:
-    if any(re.search(r"[ T](?!00:00)\d\d?:\d\d", cell) for cell in _sample(frame[date])):
+    if any(re.search(r"[ T](?!00:00)\d\d?:\d\d", cell) for cell in sample_cells(frame[date])):
         return []
     clocks = [name for name, kind in kinds.items() if kind == "clock"]
     hours = [
@@ -158,5 +130,4 @@ def _is_bookkeeping(column: pd.Series, dated: bool) -> bool:
     name = str(column.name)
     if dated and (YEAR_NAME.match(name) or re.fullmatch(r"(?i)month|quarter|week|day|weekday|hour", name)):
         return True
-    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    return bool(_COUNTER_NAME.search(name) or name.startswith("column ")) and bool((np.abs(np.diff(values)) == 1).all())
+    return is_row_counter(column)

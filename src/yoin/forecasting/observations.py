@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from yoin.forecasting.columns import Columns, choose_columns, find_column
+from yoin.forecasting.columns import Columns, choose_columns
 from yoin.forecasting.timestamps import Timestamps, joined, read_timestamps
+from yoin.io.columns import find_column
 from yoin.io.dates import ORDERS
 from yoin.io.numbers import parse_numbers
 from yoin.io.tables import Table

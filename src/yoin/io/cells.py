@@ -53,7 +53,9 @@ def find_separator(source: Iterator[str]) -> str | None:
     """The separator of the lines that hold the table, away from titles and notes; None for one column."""
     start = "".join(islice(source, 2 * _SAMPLE_LINES))[:_SAMPLE_CHARACTERS]
     lines = [line.strip(" ") for line in re.sub(r'"[^"]*"', "0", start).replace("'", "").splitlines()]
-    lines = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")][:_SAMPLE_LINES]
+    lines = [line for line in lines if re.search(r"\w", line) and not line.startswith("#")][:_SAMPLE_LINES]
+    numeric = [line for line in lines if re.search(r"\d", line)]
+    lines = numeric if 4 * len(numeric) > len(lines) else lines
     middle = [re.sub(" +", " ", line) for line in lines[len(lines) // 3 : len(lines) - len(lines) // 4]]
     sniffer = csv.Sniffer()
     sniffer.preferred = _SEPARATORS

@@ -104,14 +104,22 @@ class _Layout:
 
     def is_note(self, row: list[str]) -> bool:
         """Whether a row below the table is a remark or a total."""
-        kinds = self.kinds(row)
+        kinds, given = self.kinds(row), sum(cell != "" for cell in row)
+        if not kinds:
+            return given == 1
+        is_total = any(re.match(r"(?i)(grand |sub)?(total|sum|average|mean|合計)\w?\W*$", cell) for cell in row[:2])
+        if given >= max(3, len(self.used) - 1) and len(self.valued) < len(self.used) and not is_total:
+            return False  # a full row of a table that has columns of text
         if kinds[0] == "text":  # unless it is a number or a date with a slip in it
             return not re.fullmatch(r"[-+]?\d\S*( [\d:]+)?", row[self.valued[0]])
-        is_total = any(re.match(r"(?i)(grand |sub)?(total|sum|average|mean|合計)\w?\W*$", cell) for cell in row[:2])
         return ("data" not in kinds and len(kinds) > 1) or (is_total and kinds[0] != "data")
 
     def header(self, sample: list[list[str]]) -> tuple[int | None, int]:
         """The places of the header, if any, and of the first row of data."""
+        if not self.valued:  # all is text, so the header is the first row with as many cells as the rest
+            full = (place for place, row in enumerate(sample) if sum(cell != "" for cell in row) >= len(self.used))
+            place = next(full, 0)
+            return place, place + 1
         is_data = [self.is_data(row) for row in sample[:300]]
         body = next((place for place in range(len(is_data)) if all(is_data[place : place + _RUN])), 0)
 
@@ -141,8 +149,8 @@ def _find_table(rows: cells.Rows, separator: str | None, blanks: frozenset[str])
         raise ValueError("The input is empty: give a table with a column of values.")
     sample = [row for _, row in head]
     layout = _Layout(sample, blanks)
-    if not layout.valued:
-        raise ValueError("The input has no rows of numbers: give a table with a column of values.")
+    if not layout.valued and (len(layout.used) < 2 or len(sample) < 2):
+        raise ValueError("The input has no rows of data: give a table with a column of values.")
     place, first = layout.header(sample)
     header = None if place is None else sample[place]
     width = len(header) if header else max(map(len, sample[first:]))

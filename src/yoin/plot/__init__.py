@@ -2,5 +2,17 @@
 
 from yoin.plot.force import eigenvalues, phases, raster
 from yoin.plot.forecasts import forecast
+from yoin.plot.generec import confusion, gradient_angles, settling, weight_angles
+from yoin.plot.memories import recall
 
-__all__ = ["eigenvalues", "forecast", "phases", "raster"]
+__all__ = [
+    "confusion",
+    "eigenvalues",
+    "forecast",
+    "gradient_angles",
+    "phases",
+    "raster",
+    "recall",
+    "settling",
+    "weight_angles",
+]

@@ -16,7 +16,7 @@ def new_figure(width: float, height: float) -> Figure:
 
 def tidied(figure: Figure) -> Figure:
     for axes in figure.axes:
-        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["top", "right"]].set_visible(bool(axes.images))
     return figure
 
 

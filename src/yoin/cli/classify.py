@@ -1,0 +1,125 @@
+"""`yoin classify`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import yoin
+from yoin.cli import options
+from yoin.cli.options import option
+from yoin.cli.outputs import check_outputs, deliver, load_fitted, picture_bytes
+from yoin.cli.terminal import announcing_compilation, say
+
+_HELD_OUT, _FEWEST_ROWS, _MOST_SHOWN = 5, 10, 12  # one row in five is held out
+
+
+def classify(
+    file: Annotated[Path, typer.Argument(help="A table, as for forecast, with one case a row.", metavar="FILE")],
+    target: Annotated[str | None, option("The column of labels.", "COL")] = None,
+    missing: options.Missing = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    seed: options.Seed = 0,
+    out: options.Out = None,
+    plot: options.Plot = None,
+    save: options.Save = None,
+    model: Annotated[Path | None, option("Label FILE with a saved classifier.", "FILE")] = None,
+) -> None:
+    """Learn a table's labels with a GeneRec network, report its held-out accuracy, and label every row."""
+    check_outputs({"--out": out, "--plot": plot, "--save": save}, {"the input": file, "--model": model})
+    import numpy as np
+    import pandas as pd
+
+    from yoin.io.columns import find_column, listed, matching_columns
+    from yoin.io.csv_out import csv_bytes
+    from yoin.io.features import read_labels
+    from yoin.io.model_files import model_bytes
+    from yoin.io.tables import read_table
+    from yoin.numerics.checks import one_of
+
+    one_of("--decimal", decimal or ".", (".", ","))
+    classifier = load_fitted(model, "classify", "features_") if model else None
+    missing = [*(missing or []), *(classifier.features_.missing if classifier else [])]
+    table = read_table(file, encoding=encoding, sheet=sheet, missing=missing)
+    say(*table.notes)
+    frame, name = table.frame, target or (classifier and classifier.features_.target)
+    if not name:
+        raise ValueError(f"Name the column of labels with --target. The columns are: {listed(frame.columns)}.")
+    labels = np.full(len(frame), "", dtype=object)
+    if target or matching_columns(frame, name):
+        name = find_column(frame, name)
+        labels = read_labels(frame[name], missing, classifier.classes_ if classifier else ())
+
+    with announcing_compilation():
+        checked = None
+        if classifier is None:
+            classifier, checked = _trained(table, name, labels, missing, decimal, seed)
+        classifier.features_.missing = missing
+        shares = classifier.predict_proba(classifier.features_.encode(table, decimal))
+    predicted = classifier.classes_[shares.argmax(axis=1)]
+    actual, guessed = checked or (labels[labels != ""], predicted[labels != ""])
+    files = {save: model_bytes(classifier)} if save else {}
+    if len(actual):
+        classes = np.unique([*classifier.classes_, *actual])
+        counts = pd.crosstab(actual, guessed).reindex(index=classes, columns=classes, fill_value=0).to_numpy()
+        say(*_report(counts, classes, classifier.majority_, "held-out" if checked else "labelled"))
+        files |= {plot: picture_bytes(yoin.plot.confusion(counts, list(classes)), plot)} if plot else {}
+    elif plot:
+        raise ValueError(f"--plot draws a confusion matrix, which needs the column {name} in the file.")
+    result = {"row": frame.index, "actual": labels, "predicted": predicted, "probability": shares.max(axis=1)}
+    deliver(csv_bytes(pd.DataFrame(result).drop(columns=[] if len(actual) else "actual")), out, files)
+
+
+def _trained(
+    table: Any, target: str, labels: Any, missing: list[str], decimal: str | None, seed: int
+) -> tuple[Any, Any]:
+    """A classifier of all labelled rows, and the held-out labels and predictions of one trained without those."""
+    import numpy as np
+
+    from yoin.io.features import MOST_CLASSES, find_features
+    from yoin.numerics.weights import random_streams
+
+    rows = np.flatnonzero(labels != "")
+    classes = len(set(labels[rows]))
+    if len(rows) < _FEWEST_ROWS or not 2 <= classes <= min(MOST_CLASSES, len(rows) / 2):
+        raise ValueError(
+            f"{target} has {classes:,} different label(s) in {len(rows):,} rows. It needs {_FEWEST_ROWS} rows, "
+            f"and from 2 to {MOST_CLASSES:,} labels that recur."
+        )
+
+    def fitted(chosen: Any) -> tuple[Any, list[str]]:
+        features, notes = find_features(table, chosen, target, missing, decimal)
+        classifier = yoin.GeneRecClassifier(early_stopping=len(chosen) >= 2000, random_state=seed)
+        classifier.fit(features.encode(table, decimal)[chosen], labels[chosen])
+        names, counts = np.unique(labels[chosen], return_counts=True)
+        classifier.features_, classifier.majority_ = features, names[counts.argmax()]
+        return classifier, notes
+
+    shuffled = random_streams(seed, 1)[0].permutation(rows)
+    held = shuffled[np.argsort(labels[shuffled], kind="stable")][_HELD_OUT - 1 :: _HELD_OUT]  # evenly from each class
+    trial, _ = fitted(np.setdiff1d(rows, held))
+    checked = labels[held], trial.predict(trial.features_.encode(table, decimal)[held])
+    classifier, notes = fitted(rows)
+    say(
+        *notes, f"Learned {classes:,} classes of {target} from {len(rows):,} rows, after a trial without {len(held):,}."
+    )
+    return classifier, checked
+
+
+def _report(counts: Any, classes: Any, majority: str, kind: str) -> Iterator[str]:
+    accuracy, baseline = counts.trace() / counts.sum(), counts[classes == majority].sum() / counts.sum()
+    yield f"Accuracy on {counts.sum():,} {kind} rows: {accuracy:.1%}. Always saying {majority} gives {baseline:.1%}."
+    if accuracy <= baseline:
+        yield "The majority baseline does as well."
+    shown = [str(name)[:10] for name in classes[:_MOST_SHOWN]]
+    yield (
+        "Confusion (rows are actual, columns predicted)"
+        + f", first {_MOST_SHOWN} classes" * (len(classes) > _MOST_SHOWN)
+        + ":"
+    )
+    width = 2 + max(len(str(counts.max())), *map(len, shown))
+    for name, cells in zip(["", *shown], [shown, *counts[:, :_MOST_SHOWN]], strict=False):
+        yield f"{name:>{width}}" + "".join(f"{cell:>{width}}" for cell in cells)

@@ -1,0 +1,1 @@
+"""GeneRec and its relatives: learning from the difference between two settled phases."""

@@ -1,0 +1,302 @@
+"""Training, and the settings, that the GeneRec classifier and regressor share."""
+
+import warnings
+from abc import ABC, abstractmethod
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from yoin.generec.activations import Array, loss
+from yoin.generec.drawing import drawn_network
+from yoin.generec.insight import Settling, angles, settling, true_descent
+from yoin.generec.network import LayeredNetwork
+from yoin.generec.optimisers import Optimiser
+from yoin.generec.rules import RULES, contrast
+from yoin.numerics import Floats
+from yoin.numerics.checks import finite, forget, is_auto, one_of, positive_number, real_number, whole_number
+from yoin.numerics.progress import progress
+from yoin.numerics.scaling import centre_and_spread
+from yoin.numerics.threads import serial_blas
+from yoin.numerics.weights import random_streams
+
+_PREDICTED_AT_ONCE = 2048
+_WEAK_CLAMP = 0.2
+_PRIOR = 8.0
+_SMALL_LOSS = 0.01
+
+
+class GeneRecModel(BaseEstimator, ABC):
+    """A bidirectional network that learns from the difference between a free and a clamped phase.
+
+    Parameters
+    ----------
+    hidden_layer_sizes, max_iter, batch_size, solver ("adam" or "sgd"), shuffle,
+    early_stopping, validation_fraction, n_iter_no_change, tol : as in scikit-learn's MLP.
+    alpha : the penalty on squared weights, as in the MLP. "auto" follows the training loss, so that noisy
+        data is fitted smoothly and clean data closely.
+    learning_rate_init : "auto" is 0.003 for the classifier and 0.015 for the regressor.
+    learning_rate : "linear" falls to zero over `max_iter` epochs, or "constant". `partial_fit` keeps it constant.
+    rule : "generec", "midpoint", "symmetric", "chl", or equilibrium propagation, "ep" and "ep_centred".
+    clamp : how far the plus phase pulls the output to the target, up to 1. "auto" is 1, or 0.2 for "ep".
+    top_down : the strength of top-down input beside bottom-up; 1 is the classic network.
+    backward : "tied" weights, or separate ones that start "equal" or "random".
+    backward_density : the share of separate backward weights that exist.
+    inhibition : None, or the mean activity at which pooled inhibition holds each hidden layer.
+    settle_tol : None settles on a fixed budget of five sweeps. A number settles until no activity changes
+        by more, and warns if `max_sweeps` are not enough.
+    centre : whether units send their activity less its resting value.
+    output : "auto" is softmax for classes, and linear for regression; or "logistic" for classes.
+    init_scale : times Glorot's uniform range.
+    scale : whether to standardise inputs (and a regressor's targets).
+
+    Attributes
+    ----------
+    coefs_, intercepts_, network_, loss_curve_, loss_, n_iter_, and validation_scores_ with early stopping.
+    Arithmetic is in float32 if X is, and else in float64.
+    """
+
+    network_: LayeredNetwork
+    _usual_rate: float
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Any = (100,),
+        *,
+        rule: str = "chl",
+        max_iter: int = 200,
+        batch_size: int | str = "auto",
+        solver: str = "adam",
+        learning_rate_init: float | str = "auto",
+        learning_rate: str = "linear",
+        alpha: float | str = "auto",
+        shuffle: bool = True,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 10,
+        tol: float = 1e-4,
+        clamp: float | str = "auto",
+        top_down: float = 0.1,
+        backward: str = "tied",
+        backward_density: float = 1.0,
+        inhibition: float | None = None,
+        settle_tol: float | None = None,
+        max_sweeps: int = 200,
+        centre: bool = True,
+        output: str = "auto",
+        init_scale: float = 2.0,
+        scale: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.rule = rule
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.solver = solver
+        self.learning_rate_init = learning_rate_init
+        self.learning_rate = learning_rate
+        self.alpha = alpha
+        self.shuffle = shuffle
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.tol = tol
+        self.clamp = clamp
+        self.top_down = top_down
+        self.backward = backward
+        self.backward_density = backward_density
+        self.inhibition = inhibition
+        self.settle_tol = settle_tol
+        self.max_sweeps = max_sweeps
+        self.centre = centre
+        self.output = output
+        self.init_scale = init_scale
+        self.scale = scale
+        self.random_state = random_state
+
+    @abstractmethod
+    def _learn_targets(self, y: Any, classes: Any) -> str:
+        """Fix how y is coded, and return the kind of output layer."""
+
+    @abstractmethod
+    def _targets(self, y: Any) -> Array:
+        """y as the output layer's wanted activity."""
+
+    @abstractmethod
+    def _merit(self, output: Array, target: Array) -> float:
+        """The score that early stopping follows."""
+
+    @serial_blas()
+    def fit(self, X: Any, y: Any) -> Self:
+        forget(self)
+        inputs, targets = self._begin(X, y, None)
+        epochs, patience = (
+            whole_number("max_iter", self.max_iter),
+            whole_number("n_iter_no_change", self.n_iter_no_change),
+        )
+        falls = one_of("learning_rate", self.learning_rate, ("linear", "constant")) == "linear"
+        rows, held = np.arange(len(inputs)), np.arange(0)
+        if self.early_stopping:
+            count = int(np.ceil(positive_number("validation_fraction", self.validation_fraction, most=0.9) * len(rows)))
+            if not 2 <= count < len(rows):
+                raise ValueError(
+                    f"early_stopping would hold out {count} of {len(rows)} rows: give more, or turn it off."
+                )
+            held, rows = np.split(np.random.default_rng([self.seed_, 0]).permutation(rows), [count])
+            self.validation_scores_: list[float] = []
+        best, kept, waited, unsettled = -np.inf, self.network_, 0, 0
+        with progress("Training", epochs) as advance:
+            for epoch in range(epochs):
+                unsettled += self._epoch(inputs, targets, rows, (1 - falls * epoch / epochs, falls / epochs))
+                merit = -self.loss_
+                if self.early_stopping:
+                    merit = self._merit(self._outputs(inputs[held]), targets[held])
+                    self.validation_scores_.append(merit)
+                    kept = deepcopy(self.network_) if merit >= best else kept
+                waited = 0 if merit > best + real_number("tol", self.tol) else waited + 1
+                best = max(best, merit)
+                # While the rate is still falling, a level loss is only the noise of its steps.
+                if waited > patience and (self.early_stopping or not falls or self.loss_ < _SMALL_LOSS):
+                    break
+                advance(1)
+        self.network_ = kept
+        self._report(unsettled)
+        return self
+
+    @property
+    def coefs_(self) -> list[Array]:
+        return self.network_.weights
+
+    @property
+    def intercepts_(self) -> list[Array]:
+        return [bias[0] for bias in self.network_.biases]
+
+    @serial_blas()
+    def settle(self, X: Any, y: Any = None) -> Settling:
+        """Each layer's activity, and the energy, at every sweep of the minus phase and, given y, the plus phase."""
+        inputs, targets = self._examples(X, y)
+        return settling(self.network_, inputs, targets, self._clamp())
+
+    @serial_blas()
+    def gradient_angles(self, X: Any, y: Any) -> Floats:
+        """For each layer of weights, the degrees between the rule's update on these rows and the true gradient's."""
+        inputs, targets = (part.astype(np.float64) for part in self._examples(X, y))
+        update = contrast(self.network_, self.rule, self._clamp(), inputs, targets)
+        return angles(update.weights, true_descent(self.network_, inputs, targets))
+
+    def weight_angles(self) -> Floats:
+        """For each layer after the first, the degrees between its forward and backward weights; 0 is symmetry."""
+        check_is_fitted(self, "network_")
+        return angles(self.network_.weights[1:], self.network_.returning)
+
+    @serial_blas()
+    def _continue(self, X: Any, y: Any, classes: Any) -> Self:
+        inputs, targets = (
+            self._examples(X, y, needs_y=True) if hasattr(self, "network_") else self._begin(X, y, classes)
+        )
+        self.rows_seen_ += len(inputs) * bool(self.loss_curve_)
+        self._report(self._epoch(inputs, targets, np.arange(len(inputs)), (1.0, 0.0)))
+        return self
+
+    def _checked(self, X: Any, y: Any, needs_y: bool, reset: bool) -> tuple[Array, Any]:
+        options = {"dtype": [np.float64, np.float32], "ensure_all_finite": False, "reset": reset}
+        if y is None and not needs_y:
+            return finite("X", validate_data(self, X, **options)), None
+        if y is not None and (given := np.asarray(y)).dtype.kind == "f":
+            finite("y", given)
+        X, y = validate_data(self, X, y, multi_output=True, **options)
+        return finite("X", X), y
+
+    def _examples(self, X: Any, y: Any, needs_y: bool = False) -> tuple[Array, Any]:
+        check_is_fitted(self, "network_")
+        return self._coded(*self._checked(X, y, needs_y, reset=False))
+
+    def _coded(self, X: Array, y: Any) -> tuple[Array, Any]:
+        inputs = (X - self.centre_).astype(self.centre_.dtype, order="C", copy=False)
+        inputs /= self.spread_
+        return inputs, None if y is None else self._targets(y).astype(inputs.dtype)
+
+    def _begin(self, X: Any, y: Any, classes: Any) -> tuple[Array, Array]:
+        X, y = self._checked(X, y, needs_y=True, reset=True)
+        one_of("rule", self.rule, RULES)
+        self._clamp()
+        output = self._learn_targets(y, classes)
+        scales = centre_and_spread(X) if self.scale else (np.zeros(X.shape[1]), np.ones(X.shape[1]))
+        self.centre_, self.spread_ = (part.astype(X.dtype) for part in scales)
+        inputs, targets = self._coded(X, y)
+        self.seed_ = int(random_streams(self.random_state, 1)[0].integers(2**62))
+        adam = one_of("solver", self.solver, ("adam", "sgd")) == "adam"
+        self.network_ = drawn_network(self, X.shape[1], targets.shape[1], output, X.dtype)
+        self.optimiser_ = Optimiser(
+            [np.zeros((2, part.size), X.dtype) for part in self._parameters()] if adam else None
+        )
+        self.loss_curve_: list[float] = []
+        self.rows_seen_ = len(inputs)
+        return inputs, targets
+
+    def _parameters(self) -> list[Array]:
+        return [*self.network_.weights, *(self.network_.backward or []), *self.network_.biases]
+
+    def _clamp(self) -> float:
+        if is_auto(self.clamp):
+            return _WEAK_CLAMP if self.rule.startswith("ep") else 1.0
+        return positive_number("clamp", self.clamp, most=1)
+
+    def _decay(self, batch: int) -> float:
+        if not is_auto(self.alpha):
+            return real_number("alpha", self.alpha) / batch
+        # A Gaussian prior on the weights counts for more, the noisier the data and the fewer its rows.
+        return _PRIOR * min(self.loss_curve_[-1] if self.loss_curve_ else 0.0, 0.5) / self.rows_seen_
+
+    def _epoch(self, inputs: Array, targets: Array, rows: Any, schedule: tuple[float, float]) -> int:
+        """`schedule` has the share of the rate at the start, and its fall. Return the batches that did not settle."""
+        size = (
+            int(np.clip(len(rows) // 25, 8, 200))
+            if is_auto(self.batch_size)
+            else whole_number("batch_size", self.batch_size)
+        )
+        given = self._usual_rate if is_auto(self.learning_rate_init) else self.learning_rate_init
+        rate = positive_number("learning_rate_init", given)
+        self.n_iter_ = len(self.loss_curve_) + 1
+        rows = np.random.default_rng([self.seed_, self.n_iter_]).permutation(rows) if self.shuffle else rows
+        network, parameters, clamp, total, unsettled = self.network_, self._parameters(), self._clamp(), 0.0, 0
+        layers = len(network.weights)
+        with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported below
+            for first in range(0, len(rows), size):
+                batch = rows[first : first + size]
+                update = contrast(network, self.rule, clamp, inputs[batch], targets[batch])
+                decays = [self._decay(len(batch))] * (len(parameters) - layers) + [0.0] * layers
+                share = schedule[0] - schedule[1] * first / len(rows)
+                self.optimiser_.apply(
+                    parameters, [*update.weights, *update.backward, *update.biases], rate * share, decays
+                )
+                total += len(batch) * loss(network.output, update.minus[-1], targets[batch])
+                unsettled += not update.settled
+        if not (np.isfinite(total) and all(np.isfinite(part).all() for part in parameters)):
+            epoch = self.n_iter_
+            forget(self)
+            raise RuntimeError(
+                f"Training diverged in epoch {epoch}: lower learning_rate_init={rate}, or use solver='adam'."
+            )
+        self.loss_ = total / len(rows)
+        self.loss_curve_.append(self.loss_)
+        return unsettled
+
+    @serial_blas()
+    def _outputs(self, inputs: Array) -> Array:
+        ends = [
+            self.network_.phases(inputs[first : first + _PREDICTED_AT_ONCE])
+            for first in range(0, len(inputs), _PREDICTED_AT_ONCE)
+        ]
+        self._report(sum(not settled for _, settled in ends))
+        return np.concatenate([phases[0][-1] for phases, _ in ends])
+
+    def _report(self, unsettled: int) -> None:
+        if unsettled:
+            message = (
+                f"{unsettled} batch(es) did not settle in max_sweeps={self.max_sweeps}: raise it, or lower top_down."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)

@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.datasets import load_digits, load_iris
+from sklearn.exceptions import ConvergenceWarning
+
+import yoin
+from yoin import GeneRecClassifier, GeneRecRegressor
+from yoin.generec.activations import inhibited, loss
+from yoin.generec.insight import true_descent
+from yoin.generec.optimisers import Optimiser
+from yoin.generec.rules import RULES, Pair, contrast
+
+X, Y = load_iris(return_X_y=True)
+SOME = slice(None, None, 15)
+
+
+def barely_trained(kind=GeneRecClassifier, **settings):
+    model = kind((5, 4, 5), max_iter=1, **{"top_down": 0.5} | settings).fit(X, Y)
+    model.network_.tolerance = 1e-14
+    return model, *model._examples(X[SOME], Y[SOME])
+
+
+def finite_differences(network, inputs, target):
+    def measured(weights, place, step):
+        weights[place] += step
+        value = loss(network.output, network.phases(inputs)[0][0][-1], target)
+        weights[place] -= step
+        return value
+
+    return [
+        np.reshape(
+            [(measured(w, place, -1e-5) - measured(w, place, 1e-5)) / 2e-5 for place in np.ndindex(w.shape)], w.shape
+        )
+        for w in network.weights
+    ]
+
+
+def assert_close(found, expected, tolerance):
+    for ours, true in zip(found, expected, strict=True):
+        assert np.linalg.norm(ours - true) < tolerance * np.linalg.norm(true)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"inhibition": 0.3}, {"output": "logistic", "centre": False}, {"kind": GeneRecRegressor}]
+)
+def test_a_weak_clamp_gives_the_gradient_in_every_layer(settings):
+    model, inputs, target = barely_trained(**settings)
+    expected = finite_differences(model.network_, inputs, target)
+    for rule, clamp in (("chl", 1e-5), ("symmetric", 1e-5), ("ep_centred", 1e-3)):
+        assert_close(contrast(model.network_, rule, clamp, inputs, target).weights, expected, 1e-3)
+    assert_close(true_descent(model.network_, inputs, target), expected, 1e-5)
+
+
+def test_separate_weights_get_the_forward_gradient_from_generec_only_if_they_are_equal():
+    equal, inputs, target = barely_trained(backward="equal")
+    expected = finite_differences(equal.network_, inputs, target)
+    for rule in ("generec", "midpoint"):
+        assert_close(contrast(equal.network_, rule, 1e-5, inputs, target).weights, expected, 1e-3)
+    unequal, _, _ = barely_trained(backward="random")
+    assert_close(
+        true_descent(unequal.network_, inputs, target), finite_differences(unequal.network_, inputs, target), 1e-5
+    )
+    assert unequal.weight_angles().min() > 45 > equal.weight_angles().max()
+
+
+@given(st.integers(0, 999))
+def test_midpoint_in_both_directions_is_chl(seed):
+    x, y = (Pair(*np.random.default_rng([seed, size]).random((2, 6, size))) for size in (3, 4))
+    np.testing.assert_allclose(RULES["midpoint"](x, y) + RULES["midpoint"](y, x).T, RULES["chl"](x, y), atol=1e-12)
+
+
+@given(seed=st.integers(0, 99), top_down=st.floats(0.1, 1), inhibition=st.sampled_from([None, 0.2]))
+def test_settling_never_raises_the_energy(seed, top_down, inhibition):
+    model = GeneRecClassifier(
+        (6, 6), max_iter=1, init_scale=6, top_down=top_down, inhibition=inhibition, random_state=seed
+    )
+    settling = model.fit(X[SOME], Y[SOME]).settle(X[SOME], Y[SOME])
+    assert all((np.diff(phase.energy, axis=0) < 1e-8).all() for phase in (settling.minus, settling.plus))
+    np.testing.assert_array_equal(settling.plus.activity[-1][-1], np.eye(3)[Y[SOME]])
+
+
+@given(st.floats(0.02, 0.9), st.floats(0.01, 100))
+def test_pooled_inhibition_holds_its_mean(mean, drive):
+    np.testing.assert_allclose(
+        inhibited(drive * np.random.default_rng(0).normal(1, 1, (9, 30)), mean).mean(axis=1), mean
+    )
+
+
+def test_each_hidden_layer_holds_its_mean_over_a_tenfold_drive():
+    model = GeneRecClassifier((20, 20, 20), inhibition=0.2, max_iter=3, scale=False).fit(X, Y)
+    for drive in (0.3, 1, 3):
+        for layer in model.settle(drive * X).minus.activity[:-1]:
+            np.testing.assert_allclose(layer.mean(axis=2), 0.2)
+
+
+def test_adam_matches_its_twin():
+    values, expected, mean, square = np.ones(7), np.ones(7), 0, 0
+    optimiser = Optimiser([np.zeros((2, 7))])
+    for step, update in enumerate(np.random.default_rng(0).standard_normal((20, 7)), start=1):
+        optimiser.apply([values], [update], 0.01, [0.1])
+        descent = update - 0.1 * expected
+        mean, square = 0.9 * mean + 0.1 * descent, 0.999 * square + 0.001 * descent**2
+        expected += 0.01 * mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.999**step))
+    np.testing.assert_allclose(values, expected, atol=1e-6)
+
+
+def test_raw_digits_with_three_hidden_layers():
+    images, labels = load_digits(return_X_y=True)
+    model = GeneRecClassifier((64, 64, 64), max_iter=20).fit(np.float32(images[::2]), labels[::2].astype(str))
+    assert model.score(images[1::2], labels[1::2].astype(str)) > 0.94
+    assert model.coefs_[0].dtype == np.float32
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_every_rule_learns(rule):
+    assert GeneRecClassifier((10,), rule=rule, max_iter=100).fit(X, Y).score(X, Y) > 0.9
+
+
+def test_the_regressor_takes_raw_targets_and_several_outputs():
+    targets = np.column_stack([1e6 * X[:, 0] * X[:, 1], 1e-6 * X[:, 2] - 5])
+    assert GeneRecRegressor(max_iter=60).fit(1e3 * X, targets).score(1e3 * X, targets) > 0.95
+
+
+def test_early_stopping_keeps_the_best_epoch():
+    model = GeneRecClassifier(early_stopping=True, validation_fraction=0.3, n_iter_no_change=3).fit(X, Y)
+    assert model.n_iter_ == len(model.loss_curve_) == np.argmax(model.validation_scores_) + 5
+
+
+def test_a_saved_model_goes_on_learning_alike(tmp_path):
+    model = GeneRecClassifier((8, 8), backward="equal", backward_density=0.5).partial_fit(
+        X[:60], Y[:60], classes=[0, 1, 2]
+    )
+    yoin.save(model, tmp_path / "m")
+    copy = yoin.load(tmp_path / "m").partial_fit(X, Y)
+    np.testing.assert_array_equal(copy.predict_proba(X), model.partial_fit(X, Y).predict_proba(X))
+    assert not copy.network_.backward[0][~copy.network_.present[0]].any()
+
+
+def test_trouble_is_reported():
+    with pytest.warns(ConvergenceWarning, match="max_sweeps=2"):
+        GeneRecClassifier(max_iter=1, settle_tol=1e-9, max_sweeps=2).fit(X, Y)
+    with pytest.raises(RuntimeError, match="learning_rate_init"):
+        GeneRecRegressor(solver="sgd", learning_rate_init=1e3).fit(X, Y)
+    with pytest.raises(ValueError, match="rule='hebb'"):
+        GeneRecClassifier(rule="hebb").fit(X, Y)

@@ -21,6 +21,7 @@ def test_a_table_with_text_and_gaps_is_learned_and_a_new_one_labelled_by_column_
         "new.csv", index=False
     )
     result = pd.read_csv(io.StringIO(yoin("classify new.csv --model model").out), dtype=str, keep_default_na=False)
+    assert result["probability"].astype(float).min() > 0.9
     assert result["predicted"].tolist() == ["'=A", "007", "none"]
 
 

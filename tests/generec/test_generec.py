@@ -123,6 +123,16 @@ def test_the_regressor_takes_raw_targets_and_several_outputs():
     assert GeneRecRegressor(max_iter=60).fit(1e3 * X, targets).score(1e3 * X, targets) > 0.95
 
 
+def test_the_automatic_penalty_suits_few_clean_rows_and_many_noisy_ones():
+    line = np.linspace(-1, 1, 50)[:, None]
+    assert GeneRecRegressor().fit(line, line[:, 0] ** 2).score(line, line[:, 0] ** 2) > 0.95
+    assert GeneRecClassifier().fit(line, line[:, 0] > 0).predict_proba([[0.8]])[0, 1] > 0.9
+    rng = np.random.default_rng(0)
+    assert (
+        GeneRecRegressor().fit(rng.random((300, 8)), rng.standard_normal(300)).predict(rng.random((99, 8))).std() < 0.3
+    )
+
+
 def test_early_stopping_keeps_the_best_epoch():
     model = GeneRecClassifier(early_stopping=True, validation_fraction=0.3, n_iter_no_change=3).fit(X, Y)
     assert model.n_iter_ == len(model.loss_curve_) == np.argmax(model.validation_scores_) + 5

@@ -25,7 +25,7 @@ from yoin.numerics.weights import random_streams
 
 _PREDICTED_AT_ONCE = 2048
 _WEAK_CLAMP = 0.2
-_PRIOR = 8.0
+_MOST_DECAY = 0.007  # more would keep a network on few rows from ever learning
 _SMALL_LOSS = 0.01
 
 
@@ -61,6 +61,7 @@ class GeneRecModel(BaseEstimator, ABC):
 
     network_: LayeredNetwork
     _usual_rate: float
+    _prior: float
 
     def __init__(
         self,
@@ -249,7 +250,7 @@ class GeneRecModel(BaseEstimator, ABC):
         if not is_auto(self.alpha):
             return real_number("alpha", self.alpha) / batch
         # A Gaussian prior on the weights counts for more, the noisier the data and the fewer its rows.
-        return _PRIOR * min(self.loss_curve_[-1] if self.loss_curve_ else 0.0, 0.5) / self.rows_seen_
+        return min(self._prior * (self.loss_curve_[-1] if self.loss_curve_ else 0.0) / self.rows_seen_, _MOST_DECAY)
 
     def _epoch(self, inputs: Array, targets: Array, rows: Any, schedule: tuple[float, float]) -> int:
         """`schedule` has the share of the rate at the start, and its fall. Return the batches that did not settle."""

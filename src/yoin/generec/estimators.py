@@ -16,7 +16,7 @@ from yoin.numerics.scaling import centre_and_spread
 
 class GeneRecClassifier(ClassifierMixin, GeneRecModel):
     __doc__ = f"Labels rows, with one class each or with several as columns of 0 and 1.\n\n{GeneRecModel.__doc__}"
-    _usual_rate = 0.003
+    _usual_rate, _prior = 0.003, 1.0
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """One epoch on these rows. The first call fixes the scaling, and the classes: y's, or `classes`."""
@@ -68,7 +68,7 @@ class GeneRecClassifier(ClassifierMixin, GeneRecModel):
 
 class GeneRecRegressor(MultiOutputMixin, RegressorMixin, GeneRecModel):
     __doc__ = f"Predicts one or several real values, through a linear output layer.\n\n{GeneRecModel.__doc__}"
-    _usual_rate = 0.015
+    _usual_rate, _prior = 0.015, 8.0
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """One epoch on these rows. The first call fixes the scaling."""

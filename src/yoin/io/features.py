@@ -1,5 +1,6 @@
 """Turn a table's columns, text and empty cells included, into numbers and labels."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -45,7 +46,7 @@ def find_features(
 ) -> tuple[Features, list[str]]:
     """Words and fills come from `rows` alone. Also return notes on what was done."""
     features, unused = Features(target, {}, {}, list(missing)), []
-    for name, column in table.frame.drop(columns=target).items():
+    for name, column in sorted(table.frame.drop(columns=target).items(), key=lambda item: item[0].casefold()):
         cells = [cell for cell in sample_cells(column) if cell not in missing]
         if sum(map(looks_like_number, cells)) > 0.95 * len(cells):
             values = _numbers(table, name, missing, decimal)[rows]
@@ -71,16 +72,21 @@ def find_features(
 
 
 def read_labels(column: pd.Series, missing: Sequence[str], spellings: Sequence[str] = ()) -> Any:
-    """Text, or "" for none. Labels that differ only in case take one spelling: a known one, or the commonest."""
-    text, folded = column.astype("string").fillna("").str.strip(), _folded(column)
-    usual = {label.casefold(): label for label in [*reversed(text.value_counts().index), *spellings]}
-    usual |= dict.fromkeys([*_NO_LABEL, *(value.casefold() for value in missing)], "")
-    return np.array(text.str.casefold().map(usual).where(folded != "", "").tolist(), dtype=object)
+    """Text, or "" for none. Labels that are typed a little differently take a known spelling, or the commonest."""
+    text = column.astype("string").fillna("").str.strip()
+    usual = {_fold(label): label for label in [*reversed(text.value_counts().index), *spellings]}
+    usual |= dict.fromkeys(["", *map(_fold, missing)], "")
+    return np.array(_folded(column).map(usual).tolist(), dtype=object)
+
+
+def _fold(cell: str) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    return "" if text in _NO_LABEL else text.removesuffix(".") or text
 
 
 def _folded(column: pd.Series) -> pd.Series:
-    text = column.astype("string").fillna("").str.strip().str.casefold()
-    return text.where(~text.isin(_NO_LABEL), "")
+    text = column.astype("string").fillna("")
+    return text.map({cell: _fold(cell) for cell in text.unique()})
 
 
 def _numbers(table: Table, name: str, missing: Sequence[str], decimal: str | None) -> Floats:

@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,10 +68,11 @@ def _image(path: Path) -> Pattern:
 def _rows(path: Path) -> list[Pattern]:
     content, patterns = cells.read_bytes(path), []
     for row, line in enumerate(cells.text_lines(content, cells.find_encoding(content)), start=1):
-        text = line.replace('"', "").replace("\N{MINUS SIGN}", "-").strip(" \t\r\n,;").lower()
+        plain = unicodedata.normalize("NFKC", line).replace('"', "").replace("\N{MINUS SIGN}", "-")
+        text = plain.strip(" \t\r\n,;`").lower()
         separator = re.search(r"\s*[,;|]\s*|\s+", text)
         symbols = (
-            [re.sub(r"(?<=\d)\.0*$", "", cell) for cell in re.split(r"\s*[,;|]\s*|\s+", text)]
+            [re.sub(r"(?<=\d)(\.0*)?(e[-+]?0+)?$", "", cell) for cell in re.split(r"\s*[,;|]\s*|\s+", text)]
             if separator
             else list(text)
         )

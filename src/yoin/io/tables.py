@@ -114,6 +114,10 @@ class _Layout:
             return not re.fullmatch(r"[-+]?\d\S*( [\d:]+)?", row[self.valued[0]])
         return ("data" not in kinds and len(kinds) > 1) or (is_total and kinds[0] != "data")
 
+    def _is_units(self, row: list[str]) -> bool:
+        kinds = self.kinds(row)
+        return "data" not in kinds and ("text" in kinds or (len(row) > 1 and set(row) <= {"", "-"}))
+
     def header(self, sample: list[list[str]]) -> tuple[int | None, int]:
         """The places of the header, if any, and of the first row of data."""
         if not self.valued:  # all is text, so the header is the first row with as many cells as the rest
@@ -135,7 +139,7 @@ class _Layout:
             fewest = max(len(self.used) - 1, min(len(self.used), 2) - (not sample[best][0]))
             best = best if merit(best)[0] >= fewest else None
         first = 0 if best is None else best + 1
-        while first < body and "data" not in self.kinds(sample[first]) and "text" in self.kinds(sample[first]):
+        while first < body and self._is_units(sample[first]):
             first += 1
         return best, first if best is not None else body
 

@@ -1,6 +1,7 @@
 """The one set of compiler options that every kernel uses."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 import numba
@@ -10,7 +11,10 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. No fast-math: sums keep their order, and NaN stays NaN."""
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # nowhere to write a cache, so each process compiles for itself
+        compiled.enable_caching()
+    return compiled
 
 
 def inline(function: Function) -> Function:

@@ -149,13 +149,11 @@ class HopfieldNetwork(BaseEstimator):
             raise ValueError(f"anneal=True needs a rule with weights, but rule={self.rule!r}.")
         rows = self.coding_.rows("cues", cues)
         whole_number("max_iter", self.max_iter, most=max(100, MOST_VALUES // len(rows)))
-        coding, held = self.coding_.settled_by(rows), None
-        if known is not None or np.isnan(rows).any():
-            held = ~np.isnan(rows) & (
-                np.isnan(rows).any(axis=1, keepdims=True) if known is None else coding.rows("known", known) != 0
-            )
-        # A whole cue in a batch with partial ones is a starting point like any other.
-        given = True if held is None else held | (~held.any(axis=1, keepdims=True) & ~np.isnan(rows) & (known is None))
+        coding, given = self.coding_.settled_by(rows), ~np.isnan(rows)
+        if known is not None:
+            held = given = given & (coding.rows("known", known) != 0)
+        else:  # a whole cue in a batch with partial ones is a starting point like any other
+            held = None if given.all() else given & ~given.all(axis=1, keepdims=True)
         start = coding.encode("cues", rows, given)
         states, energy, endings = self.memory_.settle(
             start, held, self._dynamics(), anneal and self.memory_.weights is not None

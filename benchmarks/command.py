@@ -16,13 +16,17 @@ atexit.register(lambda: print(open('/proc/self/status').read().split('VmHWM:')[1
 main()"""
 
 
-def measure(name, folder, arguments):
+def measure(name, folder, arguments, repeats=1):
+    took, peak = min(run_once(folder, arguments) for _ in range(repeats))
+    print(f"| {name} | {took:.1f} | {peak:.0f} |", flush=True)
+
+
+def run_once(folder, arguments):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
     started = time.perf_counter()
     command = [sys.executable, "-c", WRAPPER, *arguments.split()]
     run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=True)
-    took, peak = time.perf_counter() - started, int(run.stderr.split()[-1]) * 1024 / 1e6
-    print(f"| {name} | {took:.1f} | {peak:.0f} |", flush=True)
+    return time.perf_counter() - started, int(run.stderr.split()[-1]) * 1024 / 1e6
 
 
 def hourly(rows, rng):
@@ -38,7 +42,7 @@ def main():
         folder = Path(name)
         measure("`yoin --help`", folder, "--help")
         measure("`yoin demo`, compiling", folder, "demo")
-        measure("`yoin demo`", folder, "demo")
+        measure("`yoin demo`, best of five", folder, "demo", repeats=5)
         for rows in (1000, 10_000, 100_000, 1_000_000):
             hourly(rows, rng).to_csv(folder / "one.csv", index=False)
             measure(f"one hourly series of {rows:,} rows", folder, "forecast one.csv")

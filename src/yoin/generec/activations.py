@@ -10,7 +10,8 @@ Array = NDArray[Any]  # float32 or float64, as the data came
 
 
 def logistic(net: Array) -> Array:
-    activity = np.tanh(0.5 * net)
+    activity = 0.5 * net
+    np.tanh(activity, out=activity)
     activity *= 0.5
     activity += 0.5
     return activity

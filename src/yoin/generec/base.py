@@ -179,12 +179,13 @@ class GeneRecModel(BaseEstimator, ABC):
     def settle(self, X: Any, y: Any = None) -> Settling:
         """Each layer's activity, and the energy, at every sweep of the minus phase and, given y, the plus phase."""
         inputs, targets = self._examples(X, y)
-        return settling(self.network_, inputs, targets, self._clamp())
+        return settling(self.network_, self._standardised(inputs), targets, self._clamp())
 
     @serial_blas()
     def gradient_angles(self, X: Any, y: Any) -> Floats:
         """For each layer of weights, the degrees between the rule's update on these rows and the true gradient's."""
-        inputs, targets = (part.astype(np.float64) for part in self._examples(X, y))
+        raw, wanted = self._examples(X, y, needs_y=True)
+        inputs, targets = self._standardised(raw).astype(np.float64), wanted.astype(np.float64)
         update = contrast(self.network_, self.rule, self._clamp(), inputs, targets)
         return angles(update.weights, true_descent(self.network_, inputs, targets))
 
@@ -213,12 +214,17 @@ class GeneRecModel(BaseEstimator, ABC):
 
     def _examples(self, X: Any, y: Any, needs_y: bool = False) -> tuple[Array, Any]:
         check_is_fitted(self, "network_")
-        return self._coded(*self._checked(X, y, needs_y, reset=False))
+        X, y = self._checked(X, y, needs_y, reset=False)
+        return X, self._coded(y)
 
-    def _coded(self, X: Array, y: Any) -> tuple[Array, Any]:
+    def _standardised(self, X: Array) -> Array:
+        """Training does this a batch at a time, so that it never holds a second copy of X."""
         inputs = (X - self.centre_).astype(self.centre_.dtype, order="C", copy=False)
         inputs /= self.spread_
-        return inputs, None if y is None else self._targets(y).astype(inputs.dtype)
+        return inputs
+
+    def _coded(self, y: Any) -> Any:
+        return None if y is None else self._targets(y).astype(self.centre_.dtype)
 
     def _begin(self, X: Any, y: Any, classes: Any) -> tuple[Array, Array]:
         X, y = self._checked(X, y, needs_y=True, reset=True)
@@ -227,7 +233,7 @@ class GeneRecModel(BaseEstimator, ABC):
         output = self._learn_targets(y, classes)
         scales = centre_and_spread(X) if self.scale else (np.zeros(X.shape[1]), np.ones(X.shape[1]))
         self.centre_, self.spread_ = (part.astype(X.dtype) for part in scales)
-        inputs, targets = self._coded(X, y)
+        inputs, targets = X, self._coded(y)
         self.seed_ = int(random_streams(self.random_state, 1)[0].integers(2**62))
         adam = one_of("solver", self.solver, ("adam", "sgd")) == "adam"
         self.network_ = drawn_network(self, X.shape[1], targets.shape[1], output, X.dtype)
@@ -268,7 +274,7 @@ class GeneRecModel(BaseEstimator, ABC):
         with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported below
             for first in range(0, len(rows), size):
                 batch = rows[first : first + size]
-                update = contrast(network, self.rule, clamp, inputs[batch], targets[batch])
+                update = contrast(network, self.rule, clamp, self._standardised(inputs[batch]), targets[batch])
                 decays = [self._decay(len(batch))] * (len(parameters) - layers) + [0.0] * layers
                 share = schedule[0] - schedule[1] * first / len(rows)
                 self.optimiser_.apply(
@@ -289,7 +295,7 @@ class GeneRecModel(BaseEstimator, ABC):
     @serial_blas()
     def _outputs(self, inputs: Array) -> Array:
         ends = [
-            self.network_.phases(inputs[first : first + _PREDICTED_AT_ONCE])
+            self.network_.phases(self._standardised(inputs[first : first + _PREDICTED_AT_ONCE]))
             for first in range(0, len(inputs), _PREDICTED_AT_ONCE)
         ]
         self._report(sum(not settled for _, settled in ends))

@@ -59,8 +59,9 @@ class LayeredNetwork:
                 else drive
             )
             if layer < last:
-                net = net + (self.top_down * (state[layer + 1] - self.centres[layer + 1])) @ self.returning[layer].mT
-                state[layer] = inhibited(net, self.inhibition) if self.inhibition else logistic(net)
+                both = (self.top_down * (state[layer + 1] - self.centres[layer + 1])) @ self.returning[layer].mT
+                both += net
+                state[layer] = inhibited(both, self.inhibition) if self.inhibition else logistic(both)
             else:
                 free = softmax(net) if self.output == "softmax" else logistic(net) if self.output == "logistic" else net
                 state[layer] = free if target is None else (1 - clamp) * free + clamp * target

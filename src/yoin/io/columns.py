@@ -35,7 +35,7 @@ def listed(names: Any) -> str:
 
 def sample_cells(column: pd.Series) -> list[str]:
     """A few hundred of the cells that are not missing, as text, from all through the column."""
-    text = column.dropna().astype("string[pyarrow]").str.strip()
+    text = column.iloc[:: len(column) // (100 * _SAMPLE) + 1].dropna().astype("string[pyarrow]").str.strip()
     text = text[~text.str.lower().isin(MISSING)]
     return text.iloc[:: max(1, len(text) // _SAMPLE)].tolist()
 

@@ -56,8 +56,8 @@ def is_auto(value: Any) -> bool:
 
 
 def finite(name: str, values: Floats) -> Floats:
-    good = np.isfinite(values)
-    if not good.all():
+    if values.size and not (np.isfinite(values.min()) and np.isfinite(values.max())):
+        good = np.isfinite(values)
         place = np.unravel_index(np.argmin(good), good.shape or (1,))
         what = "NaN" if np.isnan(np.atleast_1d(values)[place]) else "infinity"
         column = f", column {place[1]}" if values.ndim > 1 and values.shape[1] > 1 else ""

@@ -1,5 +1,7 @@
 """The `yoin` command. Heavy libraries load inside each command, so that `--help` answers at once."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -37,6 +39,9 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Importing the libraries makes many lasting objects, and scanning them for garbage slows a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="yoin")
     except OSError as error:

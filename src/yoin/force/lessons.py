@@ -10,7 +10,7 @@ from scipy.interpolate import make_interp_spline
 from yoin.force.cycles import Cycle
 from yoin.numerics import Floats
 from yoin.numerics.checks import finite
-from yoin.numerics.sequences import as_sequences, is_several
+from yoin.numerics.sequences import as_sequences, is_several, split_like
 
 
 @dataclass
@@ -55,9 +55,7 @@ def checked_lesson(target: Any, inputs: Any, hints: Any, mask: Any) -> Lesson:
         return np.concatenate(parts)
 
     counted = np.asarray(columns("mask", mask).all(axis=1))
-    for number, (trial, kept) in enumerate(
-        zip(trials, np.split(counted, np.cumsum(lengths[:-1], dtype=int)), strict=True)
-    ):
+    for number, (trial, kept) in enumerate(zip(trials, split_like(counted, trials), strict=True)):
         finite(f"target[{number}]" if several else "target", np.where(kept, trial.T, 0.0).T)
     if counted.sum() < 2:
         raise ValueError("The target has fewer than two steps that count: give more, or check the mask.")

@@ -11,6 +11,7 @@ from yoin.forecasting.history import History, View
 from yoin.forecasting.reservoirs import shared_network, with_next_inputs
 from yoin.numerics import Floats, Ints
 from yoin.numerics.compiler import kernel
+from yoin.numerics.sequences import split_like
 from yoin.reservoir.lane_loops import Loop, run_loops
 from yoin.reservoir.stream import all_states
 
@@ -54,10 +55,10 @@ def _forecasts(origins: list[list[History]], seed: int, reservoir: bool) -> list
     fed = [with_next_inputs(design.series, design.inputs) for _, design in designs]
     channels = fed[0][0].shape[1]
     network = shared_network(_UNITS, channels, seed, radius=0.9, input_scale=0.7, bias_scale=0.5, slowest=0.1)
-    states, done = all_states(network, [rows for rows, _ in fed]), 0
+    sequences = [rows for rows, _ in fed]
+    states = split_like(all_states(network, sequences), sequences)
     loops, owners = [], []
-    for (found, design), (rows, known) in zip(designs, fed, strict=True):
-        own, done = states[done : done + len(rows)], done + len(rows)
+    for (found, design), (rows, known), own in zip(designs, fed, states, strict=True):
         low, high = design.series.min(axis=0), design.series.max(axis=0)
         low, high = 2 * low - high, 2 * high - low
         scale = "log" if design.views[0].is_log else "additive"
@@ -75,12 +76,10 @@ def _designs(histories: list[History]) -> Iterator[_Design]:
     count, inputs = min(len(history.values) for history in histories), histories[0].inputs
     channels = len(histories) + inputs.shape[1]
     trusted = np.logical_and.reduce([history.trusted for history in histories])
-    periods = sorted({period for history in histories for period in history.seasons})
+    periods = histories[0].seasons if len(histories) == 1 else ()  # joint targets have their seasons taken out
     lagged = [round(period) for period in periods if count >= _CYCLES_TO_LAG * period and period % 1 == 0][:2]
     usable = int(trusted.sum())
-    lag_sets = _lag_sets(lagged if len(histories) == 1 else [], usable, channels)
-    if len(histories) > 1:
-        lagged = []
+    lag_sets = _lag_sets(lagged, usable, channels)
     for views in map(list, zip(*(history.views for history in histories), strict=False)):
         values = np.array([view.values for view in views]).T
         regular = np.array([view.regular for view in views]).T

@@ -22,7 +22,7 @@ class Backtest(NamedTuple):
 
 
 def choose_origins(observed: NDArray[np.bool_], horizon: int) -> Ints:
-    """Origins in the later half of the series, each just after an observed row. None if it is too short."""
+    """Origins in the later half of the series, each just after an observed row. Empty if it is too short."""
     rows, count = len(observed), 12 if horizon > 3 else 24
     spacing = max(1, min(max((horizon + 1) // 2, rows // 200), rows // (2 * count)))
     while spacing > 5 and any(spacing % prime == 0 for prime in (2, 3, 5, 7)):

@@ -10,7 +10,7 @@ from sklearn.utils.validation import column_or_1d
 
 from yoin.generec.activations import Array
 from yoin.generec.base import GeneRecModel
-from yoin.numerics.checks import finite, one_of
+from yoin.numerics.checks import class_members, finite, one_of
 from yoin.numerics.scaling import centre_and_spread
 
 
@@ -52,14 +52,7 @@ class GeneRecClassifier(ClassifierMixin, GeneRecModel):
             if members.shape[1:] != self.classes_.shape:
                 raise ValueError(f"y has shape {members.shape}, but the model has {len(self.classes_)} labels.")
             return members
-        labels = column_or_1d(y, warn=True)
-        members = labels[:, None] == self.classes_
-        if not members.any(axis=1).all():
-            stray = labels[members.any(axis=1).argmin()]
-            raise ValueError(
-                f"The label {stray!s} is not among the classes: list them all as classes= in the first call."
-            )
-        return members
+        return class_members(column_or_1d(y, warn=True), self.classes_)
 
     def _merit(self, output: Array, target: Array) -> float:
         right = (output > 0.5) == target if self.multilabel_ else output.argmax(axis=1) == target.argmax(axis=1)

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yoin.numerics import Floats
 
@@ -63,3 +64,12 @@ def finite(name: str, values: Floats) -> Floats:
         column = f", column {place[1]}" if values.ndim > 1 and values.shape[1] > 1 else ""
         raise ValueError(f"{name} has {what} at row {place[0]}{column}: fill it in or leave that part out.")
     return values
+
+
+def class_members(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.bool_]:
+    """(labels, classes): true where a label is that class. Every label must be one of them."""
+    members = labels[:, None] == classes
+    if not members.any(axis=1).all():
+        stray = labels[members.any(axis=1).argmin()]
+        raise ValueError(f"The label {stray!s} is not among the classes: list them all as classes= in the first call.")
+    return members

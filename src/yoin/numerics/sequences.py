@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, validate_data
 
 from yoin.numerics import Floats
@@ -64,5 +65,5 @@ def initial_states(state: Any, count: int, units: int) -> Floats:
     return np.array(np.broadcast_to(given, (count, units)), order="C")
 
 
-def split_like(rows: Floats, sequences: list[Floats]) -> list[Floats]:
+def split_like(rows: NDArray[Any], sequences: list[Floats]) -> list[NDArray[Any]]:
     return np.split(rows, np.cumsum([len(sequence) for sequence in sequences[:-1]], dtype=np.int64))

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from yoin.numerics import Floats
-from yoin.numerics.checks import finite, forget
+from yoin.numerics.checks import class_members, finite, forget
 from yoin.numerics.ridge import StreamingRidge
 from yoin.numerics.sequences import as_sequences, is_several
 from yoin.numerics.threads import serial_blas
@@ -63,12 +63,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
             raise ValueError(f"X has {len(sequences)} sequences but y has {len(labels)} labels: give one for each.")
         if first:
             self._begin(sequences, np.unique(labels if classes is None else classes))
-        members = labels[:, None] == self.classes_
-        if not members.any(axis=1).all():
-            raise ValueError(
-                f"The label {labels[members.any(axis=1).argmin()]!s} is not among the classes: "
-                "list them all as classes= in the first call."
-            )
+        members = class_members(labels, self.classes_)
 
         sums, done = deepcopy(self.sums_), 0
         for summaries in self._summaries(sequences):

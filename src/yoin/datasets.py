@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from yoin.numerics import Floats
 from yoin.numerics.checks import finite, real_number, whole_number
 from yoin.numerics.compiler import inline, kernel
-from yoin.numerics.weights import random_streams
+from yoin.numerics.seeds import random_streams
 
 LORENZ_EXPONENT = 0.9056
 """The largest Lyapunov exponent of `lorenz`: one Lyapunov time is its inverse."""
@@ -25,11 +25,15 @@ def lorenz(steps: int, *, dt: float = 0.02, start: ArrayLike | None = None, rand
     steps = whole_number("steps", steps, most=_MOST_STEPS)
     substeps = max(1, round(real_number("dt", dt, least=1e-9) / 0.001))
     if start is None:
-        start = _integrate_lorenz(random_streams(random_state, 1)[0].uniform(1, 10, 3), 2, 30_000, 0.001)[-1]
+        transient = np.empty((2, 3))
+        _integrate_lorenz(random_streams(random_state, 1)[0].uniform(1, 10, 3), 30_000, 0.001, transient)
+        start = transient[-1]
     point = finite("start", np.array(start, dtype=np.float64))
     if point.shape != (3,):
         raise ValueError(f"start={start!r} is not allowed: give x, y and z.")
-    return _integrate_lorenz(point, steps, substeps, dt / substeps)
+    out = np.empty((steps, 3))
+    _integrate_lorenz(point, substeps, dt / substeps, out)
+    return out
 
 
 def mackey_glass(steps: int, *, delay: float = 17.0, dt: float = 1.0, random_state: int | None = 0) -> Floats:
@@ -42,8 +46,9 @@ def mackey_glass(steps: int, *, delay: float = 17.0, dt: float = 1.0, random_sta
     step = dt / substeps
     lag = round(real_number("delay", delay, least=2 * step) / step)
     past = random_streams(random_state, 1)[0].uniform(0.5, 1.3)
-    skipped = int(np.ceil(1000 / dt))
-    return _integrate_mackey_glass(past, skipped + steps, substeps, step, lag)[skipped:]
+    out = np.empty(int(np.ceil(1000 / dt)) + steps)
+    _integrate_mackey_glass(np.full(lag, past), np.zeros(lag), substeps, step, out)
+    return out[-steps:]
 
 
 def narma(steps: int, *, order: int = 10, random_state: int | None = 0) -> tuple[Floats, Floats]:
@@ -80,10 +85,9 @@ def _lorenz_slope(x: float, y: float, z: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _integrate_lorenz(start: Floats, samples: int, substeps: int, h: float) -> Floats:
-    out = np.empty((samples, 3))
+def _integrate_lorenz(start: Floats, substeps: int, h: float, out: Floats) -> None:
     x, y, z = start[0], start[1], start[2]
-    for sample in range(samples):
+    for sample in range(len(out)):
         out[sample, 0], out[sample, 1], out[sample, 2] = x, y, z
         for _ in range(substeps):
             a = _lorenz_slope(x, y, z)
@@ -93,7 +97,6 @@ def _integrate_lorenz(start: Floats, samples: int, substeps: int, h: float) -> F
             x += h / 6 * (a[0] + 2 * b[0] + 2 * c[0] + d[0])
             y += h / 6 * (a[1] + 2 * b[1] + 2 * c[1] + d[1])
             z += h / 6 * (a[2] + 2 * b[2] + 2 * c[2] + d[2])
-    return out
 
 
 @inline
@@ -102,11 +105,10 @@ def _mackey_glass_slope(x: float, delayed: float) -> float:
 
 
 @kernel
-def _integrate_mackey_glass(past: float, samples: int, substeps: int, h: float, lag: int) -> Floats:
-    out = np.empty(samples)
-    values, slopes = np.full(lag, past), np.zeros(lag)
-    x = past
-    for step in range(samples * substeps):
+def _integrate_mackey_glass(values: Floats, slopes: Floats, substeps: int, h: float, out: Floats) -> None:
+    """`values` and `slopes` hold the latest delay's steps, as a ring."""
+    x, lag = values[0], len(values)
+    for step in range(len(out) * substeps):
         if step % substeps == 0:
             out[step // substeps] = x
         oldest, following = step % lag, (step + 1) % lag
@@ -119,7 +121,6 @@ def _integrate_mackey_glass(past: float, samples: int, substeps: int, h: float, 
         d = _mackey_glass_slope(x + h * c, after)
         values[oldest], slopes[oldest] = x, a
         x += h / 6 * (a + 2 * b + 2 * c + d)
-    return out
 
 
 @kernel

@@ -6,8 +6,8 @@ from sklearn.base import clone
 
 from yoin.numerics import Floats
 from yoin.numerics.checks import real_number, whole_number
+from yoin.numerics.seeds import random_streams
 from yoin.numerics.sequences import as_columns
-from yoin.numerics.weights import random_streams
 from yoin.reservoir.regressor import ESNRegressor
 from yoin.reservoir.reservoir import Reservoir
 

@@ -6,8 +6,8 @@ from reference import forecasting as reference
 from scipy.ndimage import median_filter
 
 from yoin.forecasting import repair, smoothing
-from yoin.forecasting.autoregression import lag_table
 from yoin.forecasting.combination import combine
+from yoin.forecasting.lag_fits import lag_table, robust_fits
 from yoin.forecasting.profiles import _profile, seasonal_patterns
 from yoin.forecasting.seasons import find_seasons
 
@@ -26,7 +26,8 @@ def wave(period):
 @pytest.mark.parametrize("periods", [[], [4.0, 13.0]])
 def test_smoothing_matches_its_twin(variant, periods):
     values = noise(90).cumsum()
-    path = smoothing.smooth(values, np.array(periods), variant.settings, variant.carries_errors, 60, 20)
+    path, scratch = np.zeros(20), np.zeros((smoothing._SPARE + int(sum(periods)), 16))
+    smoothing.smooth(values, np.array(periods), variant.settings, variant.carries_errors, 60, scratch, path)
     expected = reference.smooth(values, [int(p) for p in periods], variant.settings, variant.carries_errors, 60, 20)
     np.testing.assert_allclose(path, expected, atol=1e-10)
 
@@ -49,9 +50,21 @@ def test_a_clean_season_on_a_line_is_recovered(period, rows):
 def test_the_lag_table_and_running_median_match_their_twins():
     rows, states, trusted = noise((30, 2)), noise((30, 3), 1), TIME[:30] % 4 > 0
     expected = [[1, *rows[t - 2], *rows[t - 5], *states[t - 2], rows[t, 0]] for t in range(5, 30) if trusted[t]]
-    np.testing.assert_array_equal(lag_table(rows, states, np.array([2, 5]), trusted, 1), expected)
-    values = noise(50).round()
-    np.testing.assert_array_equal(repair._above_median(values)[3:-3], (values - median_filter(values, 7))[3:-3])
+    np.testing.assert_array_equal(lag_table(rows, states, np.array([2, 5]), trusted, 1)[:, :9], expected)
+    values, heights = noise(50).round(), np.empty(50)
+    repair._above_median(values, heights)
+    np.testing.assert_array_equal(heights[3:-3], (values - median_filter(values, 7))[3:-3])
+
+
+@given(st.integers(100, 300), st.integers(1, 20), st.integers(1, 50), st.integers(1, 3))
+def test_robust_fits_match_their_twin(count, lags, units, outputs):
+    table = lag_table(
+        noise((count, outputs)) ** 3, noise((count, units), 1), 1 + np.arange(lags), TIME[:count] >= 0, outputs
+    )
+    linear = 1 + lags * outputs
+    penalty = np.linspace(0.1, 2, linear + units)
+    expected = reference.robust_fits(*np.split(table[:, : len(penalty) + outputs], [len(penalty)], 1), linear, penalty)
+    np.testing.assert_allclose(robust_fits(table, linear, penalty, outputs), expected, atol=1e-9)
 
 
 @given(st.integers(1, 20), st.integers(0, 99))

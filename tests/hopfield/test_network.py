@@ -69,7 +69,9 @@ def test_descent_matches_its_twin(rule):
 
     states, energies, orders = 1.0 * cues, np.zeros((6, 21)), np.argsort(np.random.default_rng(0).random((3, 23)))
     endings, free = np.zeros((6, 2), np.int64), np.ones((6, 23), bool)
-    settle(memory._landscape(), 6, states, padded(memory._sums(states)), free, orders, False, 0.0, energies, endings)
+    sums = padded(memory._sums(states))
+    scratch = np.zeros(sums.shape[1]), np.tile(np.arange(states.shape[1]), (3, 1))
+    settle(memory._landscape(), 6, states, sums, free, orders, False, 0.0, energies, endings, *scratch)
     np.testing.assert_array_equal(states, [reference.descend(energy, cue, orders, 20) for cue in cues])
     np.testing.assert_allclose(energies[range(6), endings[:, 1]], list(map(energy, states)), atol=1e-12)
 
@@ -79,7 +81,7 @@ def test_the_heat_bath_and_storkeys_rule_match_their_twins():
     memory = HopfieldNetwork(rule="storkey").fit(patterns).memory_
     np.testing.assert_allclose(memory.weights, reference.storkey(patterns), atol=1e-14)
     states, noise = 1.0 * cues, 0.4 * np.random.default_rng(0).logistic(size=(9, 18))
-    heat_bath(memory._landscape(), states, padded(memory._sums(states)), np.ones((5, 18), bool), 0.2, noise)
+    heat_bath(memory._landscape(), states, padded(memory._sums(states)), np.ones((5, 18), bool), 0.2 * states, noise)
     np.testing.assert_array_equal(states, [reference.heat_bath(memory.weights, cue, 0.2, noise) for cue in cues])
 
 

@@ -10,7 +10,7 @@ from yoin.numerics.vectors import aligned_zeros
 
 @numba.njit
 def tanh_and_exp(values):
-    first, second = np.empty(len(values)), np.empty(len(values))
+    first, second = np.empty_like(values), np.empty_like(values)
     for run in range(len(values) // LANES):
         store(first, run, tanh(load(values, run)))
         store(second, run, exp(load(values, run)))
@@ -22,6 +22,13 @@ def test_tanh_and_exp_are_right_to_a_few_last_places():
     tanhs, exps = tanh_and_exp(values)
     np.testing.assert_allclose(tanhs, np.tanh(values), rtol=7e-16)
     np.testing.assert_allclose(exps, np.exp(values), rtol=5e-16)
+
+
+def test_they_are_in_float32_too():
+    values = np.concatenate([np.linspace(-25, 25, 160_000), np.geomspace(1e-30, 79, 1600)]).astype(np.float32)
+    tanhs, exps = tanh_and_exp(values)
+    np.testing.assert_allclose(tanhs, np.tanh(values.astype(float)), rtol=4e-7)
+    np.testing.assert_allclose(exps, np.exp(values.astype(float)), rtol=3e-7)
 
 
 @given(arrays(np.float64, LANES, elements=st.floats()))

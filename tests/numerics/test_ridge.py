@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reference import reservoir as reference
 
-from yoin.numerics.gram import gram_matrix
 from yoin.numerics.ridge import StreamingRidge
+from yoin.numerics.summaries import gram_matrix, merged_factors, triangular_factor
 
 
 def problem(rows, columns, decades=0.0, noise=0.1):
@@ -29,6 +29,25 @@ def test_gram_kernel_matches_its_twin(rows, columns):
     whole = np.column_stack([np.ones(rows), features - 0.3, targets])
     gram = gram_matrix([(features, targets)] * 2, np.full(columns, 0.3))
     np.testing.assert_allclose(np.triu(gram), np.triu(2 * whole.T @ whole), atol=1e-9)
+
+
+@given(st.integers(1, 500), st.integers(1, 200), st.integers(1, 5))
+def test_qr_kernel_matches_its_twin(rows, columns, shards):
+    features, targets = problem(rows, columns, decades=12)
+    whole = np.column_stack([np.ones(rows), features - 0.3, targets])
+    factor = triangular_factor([(features, targets)] * shards, np.full(columns, 0.3))
+    for found, copies in ((factor, shards), (merged_factors(factor, factor), 2 * shards)):
+        assert not np.tril(found, -1).any()
+        np.testing.assert_allclose(found.T @ found, copies * whole.T @ whole, atol=1e-10 * copies * rows)
+        # Even the smallest singular values survive, which those of a Gram matrix would not.
+        singular = np.sqrt(copies) * np.linalg.svdvals(whole)
+        np.testing.assert_allclose(np.linalg.svdvals(found)[: len(singular)], singular, atol=1e-14 * singular[0])
+
+
+def test_qr_of_few_rows_and_many_columns_stays_finite():
+    features = np.random.default_rng(0).standard_normal((3, 900))
+    factor = triangular_factor([(features, np.ones((3, 1)))], np.zeros(900))[:, 1:-1]
+    np.testing.assert_allclose(factor.T @ factor, features.T @ features, atol=1e-12)
 
 
 @given(st.integers(1, 80), st.integers(1, 20), st.lists(st.integers(0, 80), max_size=3), st.floats(1e-3, 1e3))

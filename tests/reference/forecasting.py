@@ -46,3 +46,13 @@ def holt_winters(values, periods, alpha, beta, gamma, damping, drift, trend, car
     squares = errors[1:] @ errors[1:]
     carry = carries_errors * (errors[1:] @ errors[:-1]) / (squares + errors[-1] ** 2)
     return squares * (1 - carry**2), path + errors[-1] * carry ** np.arange(1, horizon + 1)
+
+
+def robust_fits(features, targets, linear, penalty):
+    def fit(size, weights):
+        weighted = features[:, :size].T * weights
+        solution = np.linalg.solve(weighted @ features[:, :size] + np.diag(penalty[:size]), weighted @ targets)
+        return np.pad(solution, [(0, len(penalty) - size), (0, 0)])
+
+    misses = np.abs(targets - features @ fit(linear, 1.0)).sum(axis=1)
+    return [fit(size, np.minimum(1, 1.5 * misses.mean() / misses)) for size in (linear, len(penalty))]

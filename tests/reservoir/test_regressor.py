@@ -182,3 +182,11 @@ def test_the_thread_count_changes_no_bit():
         for threads in "12"
     )
     assert one == two
+
+
+@pytest.mark.parametrize("readout", ["ridge", "rls"])
+def test_a_float32_reservoir_predicts_and_generates_as_well(readout):
+    wave = 50 + np.sin(np.arange(3100) / 7)
+    model = ESNRegressor(Reservoir(units=100, dtype="float32"), readout=readout).fit(wave[:2999], wave[1:3000])
+    np.testing.assert_allclose(model.predict(wave[:-1])[200:], wave[201:], atol=1e-4)
+    np.testing.assert_allclose(model.generate(100), wave[3000:], atol=1e-2)

@@ -139,3 +139,23 @@ def test_kernels_are_right_on_other_processors(name, features):
     environment = os.environ | {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
     run = subprocess.run([sys.executable, "-m", "pytest", "-q", *tests], env=environment, capture_output=True)
     assert run.returncode == 0, run.stdout.decode()
+
+
+@pytest.mark.parametrize("drive", [None, "inside", "identity", "tanh", "gaussian"])
+@pytest.mark.parametrize(("units", "steps"), [(37, 20), (37, 3000), (300, 400)])
+def test_float32_states_match_the_twin_to_their_precision(drive, units, steps):
+    inputs = np.random.default_rng(0).standard_normal((steps, 2))
+    cell = drive and ExcitatoryInhibitory(drive=drive)
+    reservoir = Reservoir(units=units, leak=0.5, cell=cell, dtype=np.float32).fit(inputs)
+    states = reservoir.transform(inputs)
+    assert states.dtype == np.float32
+    np.testing.assert_allclose(states, reference.states(reservoir, inputs), atol=3e-6)
+
+
+@pytest.mark.parametrize(("dtype", "huge"), [("float64", 1e308), ("float32", 1e300)])
+def test_an_overflow_in_the_middle_of_a_series_is_an_error(dtype, huge):
+    inputs = np.zeros((5000, 2))
+    inputs[2000] = huge
+    cell = ExcitatoryInhibitory(drive="identity")
+    with pytest.raises(RuntimeError, match="overflowed"):
+        Reservoir(units=20, input_scale=9, cell=cell, dtype=dtype).fit(inputs).transform(inputs)

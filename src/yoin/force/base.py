@@ -14,11 +14,12 @@ from yoin.force.engine import NO_UNITS, Engine
 from yoin.force.lessons import Lesson, checked_lesson
 from yoin.force.records import Phases, Run
 from yoin.numerics import Floats
-from yoin.numerics.checks import forget, shaped, whole_number
+from yoin.numerics.checks import shaped, true_or_false, whole_number
+from yoin.numerics.fitting import starts_afresh
 from yoin.numerics.scaling import centre_and_spread
+from yoin.numerics.seeds import fixed_seed
 from yoin.numerics.sequences import as_columns, is_several
 from yoin.numerics.threads import serial_blas
-from yoin.numerics.weights import random_streams
 
 MOST_UNITS, MOST_STEPS = 10_000, 10_000_000
 _TARGET_SPREAD, _INPUT_HEIGHT = 0.7, 2.0
@@ -44,17 +45,17 @@ class ForceModel(BaseEstimator, ABC):
     def _trained(self, state: Any) -> Engine:
         """An engine on the present weights, edits included."""
 
-    @serial_blas()
+    @starts_afresh
     def fit(self, target: Any, inputs: Any = None, *, mask: Any = None, hints: Any = None) -> Self:
         """Learn `target`, (time,) or (time, outputs), or a list of trials that follow without a break.
 
         `inputs`, `hints` (heard by full-FORCE's teacher alone) and `mask` are laid out like it. Where
         the mask is false nothing is learned or scored, and the target may be NaN.
         """
-        forget(self)
+        true_or_false("autotune", self.autotune)
         lesson = self._scaled(checked_lesson(target, inputs, hints, mask))
         self.flat_target_ = np.ndim(target[0] if is_several(target) else target) == 1
-        self.seed_ = int(random_streams(self.random_state, 1)[0].integers(2**62))
+        self.seed_ = fixed_seed(self.random_state)
         self.score_ = self.follows_ = self.period_ = self.swing_ = None
         self.attempt_, self.samples_ = 0, len(lesson.target)
         if self.autotune:

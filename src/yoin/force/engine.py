@@ -64,7 +64,7 @@ class Engine(ABC):
     def _run(self, lesson: Lesson | None, inputs: Floats, start: int, stop: int, units: Ints, every: int) -> Run:
         size = max(1, min(_CHUNK_WORK // self.work(lesson is not None), _CHUNK_VALUES // self.units) // self.substeps)
         runs = []
-        with progress("Learning" if lesson else "Generating", stop - start) as report:
+        with progress("Learning" if lesson else "Generating", stop - start) as advance:
             for first in range(start, stop, size) or [start]:
                 samples = np.arange(first, min(stop, first + size))
                 given = inputs[samples - start] if inputs.shape[1] else np.zeros((len(samples), 0))
@@ -83,7 +83,7 @@ class Engine(ABC):
                 runs.append(
                     Run(time[kept], chunk.output[kept], units, chunk.rates[kept], target[kept], change[kept], *spikes)
                 )
-                report(len(samples))
+                advance(len(samples))
         runs[-1].state = deepcopy(self.state)
         return joined(runs)
 

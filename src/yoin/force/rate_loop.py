@@ -52,10 +52,10 @@ def wiring(weights: Floats, feedback: Floats, inputs: Floats, hints: Floats) -> 
     rows = sparse.csr_array(weights if is_sparse else weights[:1])
     indices = rows.indptr.astype(np.uint64), rows.indices.astype(np.uint32)
     others = (padded(part.T) for part in (feedback, inputs, hints))
-    dense: Any = padded(weights[:0] if is_sparse else weights)
-    if len(dense) >= _SINGLE_FROM:
-        dense = aligned_zeros(len(dense), dense.shape[1] // 2).view(np.float32)
-        dense[:, : len(dense)] = weights
+    dense = padded(
+        weights[:0] if is_sparse else weights,
+        np.float32 if not is_sparse and len(weights) >= _SINGLE_FROM else np.float64,
+    )
     return Wiring(dense, *indices, rows.data, *others)
 
 
@@ -82,12 +82,13 @@ class RateEngine(Engine):
             kicks = self.noise * math.sqrt(2 * self.rate) * rng.standard_normal((len(chunk.updates), self.units))
             self.state.noise = dict(rng.bit_generator.state)
         teacher = self.teacher if learning and self.mode == FULL else self.teacher[:0]
-        _run(self.wires, self.readout, *self.factors, x, self.state.z, teacher, kicks, chunk, self.rate, self.mode)
+        moving = x, self.state.z, teacher, aligned_zeros(4, len(x))
+        _run(self.wires, self.readout, *self.factors, *moving, kicks, chunk, self.rate, self.mode)
         self.state.x = x[: self.units]
         return np.zeros(0), NO_UNITS
 
 
-@kernel
+@inline
 def _recurrent(wires: Wiring, rates: Floats, out: Floats) -> None:
     dense, row_starts, columns, values = wires.dense, wires.row_starts, wires.columns, wires.values
     runs = len(rates) // LANES
@@ -103,7 +104,7 @@ def _recurrent(wires: Wiring, rates: Floats, out: Floats) -> None:
         out[unit] = scalar_sparse_dot(row_starts, columns, values, unit, rates)
 
 
-@kernel
+@inline
 def _add_sources(drive: Floats, weights: Floats, sources: Floats) -> None:
     for source in range(len(sources)):
         add_scaled(drive, sources[source], weights[source])
@@ -126,13 +127,13 @@ def _run(
     x: Floats,
     z: Floats,
     teacher: Floats,
+    work: Floats,
     kicks: Floats,
     chunk: Chunk,
     rate: float,
     mode: int,
 ) -> None:
     outputs, substeps = len(z), len(chunk.updates) // max(len(chunk.output), 1)
-    work = aligned_zeros(4, len(x))
     rates, drive, gain, teacher_rates = work[0], work[1], work[2], work[3]
     teacher_drive = teacher[1] if len(teacher) else drive
     _relax(x, x, 0.0, rates)

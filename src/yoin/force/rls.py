@@ -8,7 +8,8 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from yoin.numerics import Floats
-from yoin.numerics.checks import forget
+from yoin.numerics.checks import true_or_false
+from yoin.numerics.fitting import all_or_nothing, starts_afresh
 from yoin.numerics.rls import RecursiveRidge, covariance
 from yoin.numerics.sequences import as_columns, input_sequences, is_several
 from yoin.numerics.threads import serial_blas
@@ -37,10 +38,11 @@ class RLS(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.forgetting = forgetting
         self.fit_intercept = fit_intercept
 
+    @starts_afresh
     def fit(self, X: Any, y: Any) -> Self:
-        forget(self)
         return self.partial_fit(X, y)
 
+    @all_or_nothing
     def partial_fit(self, X: Any, y: Any) -> Self:
         first = not hasattr(self, "sums_")
         features = self._rows(X, reset=first)
@@ -48,9 +50,8 @@ class RLS(MultiOutputMixin, RegressorMixin, BaseEstimator):
             raise ValueError("RLS requires y to be passed, but the target y is None.")
         targets = as_columns("y", y)
         shape = features.shape[1], targets.shape[1]
-        # Work on a copy, so that a failure leaves the model as it was.
         sums = (
-            RecursiveRidge(self.ridge, self.forgetting, *shape, bool(self.fit_intercept))
+            RecursiveRidge(self.ridge, self.forgetting, *shape, true_or_false("fit_intercept", self.fit_intercept))
             if first
             else deepcopy(self.sums_)
         )

@@ -92,7 +92,10 @@ class SpikingEngine(Engine):
     def advance(self, chunk: Chunk, learning: bool) -> tuple[Floats, Ints]:
         variables, recorded = padded(self.state.variables), np.isin(np.arange(self.units), chunk.units)
         arguments = self.readout, *self.factors, variables, self.state.z, recorded, chunk, self.step
-        steps, units = np.divmod(_run(self.neuron, self.synapses, *arguments), self.units)
+        current, gain = aligned_zeros(2, variables.shape[1])
+        spikes = np.empty(len(chunk.updates) * len(chunk.units), np.int64)
+        count = _run(self.neuron, self.synapses, *arguments, current, gain, spikes)
+        steps, units = np.divmod(spikes[:count], self.units)
         self.state.variables = variables[:, : self.units]
         return (self.steps_done + steps + 1) * self.step, units
 
@@ -106,7 +109,7 @@ def _cosine(angle: float) -> float:
     return value
 
 
-@kernel
+@inline
 def _integrate(kind: int, voltage: Floats, recovery: Floats, current: Floats, step: float) -> None:
     if kind == _LIF:
         for unit in range(len(voltage)):
@@ -144,14 +147,15 @@ def _run(
     recorded: NDArray[np.bool_],
     chunk: Chunk,
     step: float,
-) -> Ints:
-    """Return the recorded spikes, each as step * units + unit."""
+    current: Floats,
+    gain: Floats,
+    spikes: Ints,
+) -> int:
+    """List the recorded spikes, each as step * units + unit, and return their number."""
     units, substeps = len(recorded), len(chunk.updates) // max(len(chunk.output), 1)
     voltage, recovery, rates, sources = variables[0, :units], variables[1], variables[2], variables[3]
     static, static_sources = variables[4], variables[5]
-    work = aligned_zeros(2, variables.shape[1])
-    current, gain, kick = work[0], work[1], 1 / (_RISE * _DECAY)
-    spikes, count = np.empty(len(chunk.updates) * len(chunk.units), np.int64), 0
+    kick, count = 1 / (_RISE * _DECAY), 0
     for time in range(len(chunk.updates)):
         sample = time // substeps
         for unit in range(units):
@@ -180,4 +184,4 @@ def _run(
             chunk.weight_change[sample] += correct(readout, z, chunk.targets[time], gain, scale)
         for place in range(len(chunk.units) if (time + 1) % substeps == 0 else 0):
             chunk.rates[sample, place] = rates[chunk.units[place]]
-    return spikes[:count]
+    return count

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
 
 from yoin.forecasting.history import History, View
+from yoin.forecasting.lag_fits import lag_table, robust_fits
 from yoin.forecasting.reservoirs import shared_network, with_next_inputs
 from yoin.numerics import Floats, Ints
-from yoin.numerics.compiler import kernel
 from yoin.numerics.sequences import split_like
 from yoin.reservoir.lane_loops import Loop, run_loops
 from yoin.reservoir.stream import all_states
@@ -20,7 +19,6 @@ _ROWS_A_WEIGHT = 12
 _ROWS_AT_ONCE = 25_000
 _CYCLES_TO_LAG = 3  # a season seen fewer times is taken out as a fixed pattern instead
 _LEVEL_RIDGES, _CHANGE_RIDGES = (1e-5, 1.0), (5.0, 30.0)  # on the lags, and on the states
-_HUBER = 1.5  # a row whose error is more than this many mean errors counts for less
 
 
 class _Design(NamedTuple):
@@ -34,10 +32,14 @@ class _Design(NamedTuple):
     removed: Floats  # (horizon, targets), to be added back
     change_scale: Floats | None = None  # if `series` holds changes, their unit
 
-    def restore(self, path: Floats) -> Floats:
+    def restore(self, paths: Floats) -> Floats:
+        """From (candidates, horizon, targets) to (candidates, targets, horizon)."""
         if self.change_scale is not None:
-            path = self.change_scale * np.cumsum(path, axis=0)
-        return np.array([view.restore(part) for view, part in zip(self.views, (path + self.removed).T, strict=True)])
+            paths = self.change_scale * paths.cumsum(axis=1)
+        paths = (paths + self.removed).mT
+        for target, view in enumerate(self.views):
+            paths[:, target] = view.restore(paths[:, target])
+        return paths
 
 
 def autoregression_forecasts(origins: list[list[History]], seed: int, reservoir: bool) -> list[dict[str, Floats]]:
@@ -54,22 +56,33 @@ def _forecasts(origins: list[list[History]], seed: int, reservoir: bool) -> list
         return forecasts
     fed = [with_next_inputs(design.series, design.inputs) for _, design in designs]
     channels = fed[0][0].shape[1]
-    network = shared_network(_UNITS, channels, seed, radius=0.9, input_scale=0.7, bias_scale=0.5, slowest=0.1)
+    units = _UNITS if reservoir else 1  # the loops need a network, even if no fit reads it
+    network = shared_network(units, channels, seed, radius=0.9, input_scale=0.7, bias_scale=0.5, slowest=0.1)
     sequences = [rows for rows, _ in fed]
     states = split_like(all_states(network, sequences), sequences)
-    loops, owners = [], []
-    for (found, design), (rows, known), own in zip(designs, fed, states, strict=True):
+    loops, kinds = [], ("", "reservoir with ")[: 1 + reservoir]
+    for (_, design), (rows, known), own in zip(designs, fed, states, strict=True):
         low, high = design.series.min(axis=0), design.series.max(axis=0)
         low, high = 2 * low - high, 2 * high - low
+        for lags in design.lag_sets.values():
+            fits = _fit(design, rows, own, lags)[: len(kinds)]
+            loops += [Loop(rows, own[-1], known, lags, weights, low, high) for weights in fits]
+    paths = run_loops(network, loops)
+    for found, design in designs:
         scale = "log" if design.views[0].is_log else "additive"
-        for name, lags in design.lag_sets.items():
-            fits = _fit(design, rows, own, lags, reservoir)
-            for label, weights in zip((name, f"reservoir with {name}"), fits, strict=False):
-                loops.append(Loop(rows, own[-1], known, lags, weights, low, high))
-                owners.append((found, f"{label} ({scale})", design))
-    for (found, name, design), path in zip(owners, run_loops(network, loops), strict=True):
-        found[name] = design.restore(path)
+        names = [f"{kind}{name} ({scale})" for name in design.lag_sets for kind in kinds]
+        found.update(zip(names, design.restore(paths[: len(names)]), strict=True))
+        paths = paths[len(names) :]
     return forecasts
+
+
+def _fit(design: _Design, rows: Floats, states: Floats, lags: Ints) -> Floats:
+    """Weights for the lags alone, and for the lags and the states."""
+    outputs, linear = design.series.shape[1], 1 + len(lags) * rows.shape[1]
+    penalty = np.empty(linear + states.shape[1])
+    penalty[0] = 1e-9
+    penalty[1:linear], penalty[linear:] = _LEVEL_RIDGES if design.change_scale is None else _CHANGE_RIDGES
+    return robust_fits(lag_table(rows, states, lags, design.trusted, outputs), linear, penalty, outputs)
 
 
 def _designs(histories: list[History]) -> Iterator[_Design]:
@@ -116,57 +129,3 @@ def _lag_sets(seasons: list[int], rows: int, channels: int) -> dict[str, Ints]:
                 chosen[name] = np.array(lags)
                 break
     return chosen
-
-
-def _fit(design: _Design, rows: Floats, states: Floats, lags: Ints, reservoir: bool) -> list[Floats]:
-    """Weights for the lags alone and, if wanted, for the lags and the states."""
-    outputs = design.series.shape[1]
-    table = lag_table(rows, states, lags, design.trusted, outputs)
-    everything = table.shape[1] - outputs
-    linear = everything - _UNITS
-    penalty = np.repeat(
-        (1e-9, *(_LEVEL_RIDGES if design.change_scale is None else _CHANGE_RIDGES)), (1, linear - 1, _UNITS)
-    )
-
-    lagged, targets = table[:, :linear], table[:, everything:]
-    misses = np.abs(targets - lagged @ ridge_from_sums(lagged.T @ lagged, lagged.T @ targets, penalty)).sum(axis=1)
-    limit = _HUBER * misses.sum() / len(misses) + 1e-300
-    table *= np.sqrt(limit / np.maximum(misses, limit))[:, None]
-
-    gram, fits = table.T @ table, []
-    for size in (linear, everything)[: 1 + reservoir]:
-        weights = np.zeros((everything, outputs))
-        weights[:size] = ridge_from_sums(gram[:size, :size], gram[:size, everything:], penalty)
-        fits.append(weights)
-    return fits
-
-
-def ridge_from_sums(gram: Floats, moments: Floats, penalty: Floats) -> Floats:
-    """Solve normal equations with a penalty for each weight. NaN, which rules a candidate out, if that fails."""
-    penalised = gram.copy()
-    penalised.ravel()[:: len(gram) + 1] += penalty[: len(gram)]
-    _, solution, failed = lapack.dposv(penalised.T, moments, overwrite_a=True)
-    return solution * np.nan if failed else solution
-
-
-@kernel
-def lag_table(rows: Floats, states: Floats, lags: Ints, trusted: NDArray[np.bool_], outputs: int) -> Floats:
-    """For each trusted row: 1, the rows `lags` before it, the state `lags[0]` before it, and its own outputs."""
-    channels, units = rows.shape[1], states.shape[1]
-    first_state = 1 + len(lags) * channels
-    table = np.empty((len(rows) - lags[-1], first_state + units + outputs))
-    count = 0
-    for time in range(lags[-1], len(rows)):
-        if trusted[time]:
-            line, state = table[count], states[time - lags[0]]
-            line[0] = 1.0
-            for index, lag in enumerate(lags):
-                for channel in range(channels):
-                    line[1 + index * channels + channel] = rows[time - lag, channel]
-            tail = line[first_state:]
-            for unit in range(units):
-                tail[unit] = state[unit]
-            for output in range(outputs):
-                tail[units + output] = rows[time, output]
-            count += 1
-    return table[:count]

@@ -40,13 +40,15 @@ def find_calendar(times: Any) -> Calendar:
 
 def regularity(times: Any) -> float:
     """The share of their calendar's rows that these times fill."""
-    times = np.unique(times)
+    times = np.unique_counts(times).values  # by sorting, which is far quicker on ordered times than hashing
     if len(times) < 2:
         return 0.0
     calendar = find_calendar(times)
     rows, near = calendar.rows(times)
     # Closed days cost a little, so that a calendar without them wins a tie.
-    return float(len(np.unique(rows[near])) / (rows[-1] + 1) * near.mean() - 0.01 * _has_closures(calendar))
+    return float(
+        len(np.unique_counts(rows[near]).values) / (rows[-1] + 1) * near.mean() - 0.01 * _has_closures(calendar)
+    )
 
 
 def _has_closures(calendar: Calendar) -> bool:

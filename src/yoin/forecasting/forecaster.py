@@ -1,7 +1,6 @@
 """The automatic forecaster."""
 
 import math
-import warnings
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
@@ -18,8 +17,9 @@ from yoin.forecasting.later_rows import future_inputs, later_table
 from yoin.forecasting.observations import Split, as_table, checked_spelling, split_table
 from yoin.forecasting.results import Results, backtest_table
 from yoin.forecasting.workers import run_all
-from yoin.numerics.checks import forget, is_auto, one_of, whole_number
-from yoin.numerics.weights import random_streams
+from yoin.numerics.checks import is_auto, one_of, true_or_false, warn, whole_number
+from yoin.numerics.fitting import all_or_nothing, starts_afresh
+from yoin.numerics.seeds import fixed_seed
 
 
 class Forecaster(BaseEstimator):
@@ -78,6 +78,7 @@ class Forecaster(BaseEstimator):
         self.scheduler = scheduler
         self.random_state = random_state
 
+    @starts_afresh
     def fit(
         self, y: Any, X: Any = None, *, time: Any = None, target: Any = None, id: Any = None, inputs: Any = None
     ) -> Self:
@@ -86,7 +87,6 @@ class Forecaster(BaseEstimator):
         `time`, `target`, `id` and `inputs` name a table's columns, where they are not plain from it.
         X holds known inputs, one row for each of y's. NaN is a missing value.
         """
-        forget(self)
         _levels(self.level)
         request, spelling = self._request(), checked_spelling(_listed(self.missing), self.decimal, self.date_order)
         table, columns = as_table(y, X, {"time": time, "target": target, "id": id, "inputs": inputs})
@@ -104,6 +104,7 @@ class Forecaster(BaseEstimator):
         self.groups_, self.failures_ = groups, failures
         return self
 
+    @all_or_nothing
     def update(self, new_rows: Any, X: Any = None) -> Self:
         """Take in later rows, laid out as in `fit`. Rows for times already seen replace the old ones.
 
@@ -137,7 +138,7 @@ class Forecaster(BaseEstimator):
         if results.failures:
             name, cause = next(iter(results.failures.items()))
             message = f"{len(results.failures)} series could not be forecast. The first is {name!r}: {cause}"
-            warnings.warn(message, stacklevel=2)
+            warn(message)
         return results.table()
 
     def results(self, horizon: int | None = None, X: Any = None, level: Any = None) -> Results:
@@ -184,8 +185,8 @@ class Forecaster(BaseEstimator):
             _bounds(self.bounds),
             self.freq,
             self.aggregate,
-            int(random_streams(self.random_state, 1)[0].integers(2**31)),
-            bool(self.reservoir),
+            fixed_seed(self.random_state, below=2**31),
+            true_or_false("reservoir", self.reservoir),
         )
 
 

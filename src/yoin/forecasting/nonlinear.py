@@ -1,13 +1,17 @@
 """Large, lightly penalised reservoirs in closed loop: the candidates for nonlinear and chaotic series."""
 
-import numpy as np
+from itertools import product
 
-from yoin.forecasting.autoregression import lag_table, ridge_from_sums
+import numpy as np
+from scipy.linalg import lapack
+
 from yoin.forecasting.history import History
+from yoin.forecasting.lag_fits import lag_table
 from yoin.forecasting.reservoirs import shared_network, with_next_inputs
 from yoin.numerics import Floats
 from yoin.numerics.ridge import StreamingRidge
 from yoin.numerics.scaling import centre_and_spread
+from yoin.numerics.threads import map_on_threads
 from yoin.reservoir.lane_loops import Loop, run_loops
 from yoin.reservoir.stream import all_states
 
@@ -62,12 +66,15 @@ def nonlinear_errors(histories: list[History], seed: int) -> tuple[Floats, Float
     for step in (1, 8):
         recent = range(step, step + max(4, min(_TEST_LAGS, len(rows) // 15) // rows.shape[1]))
         lags = {*recent, *(lag for period in periods for lag in (*range(period - 2, period + 4), period + step))}
-        table = lag_table(rows, states, np.array(sorted(lag for lag in lags if lag >= step)), trusted, outputs)
+        usable = np.array(sorted(lag for lag in lags if lag >= step))
+        everything = 1 + len(usable) * rows.shape[1] + _TEST_UNITS
+        table = lag_table(rows, states, usable, trusted, outputs)[:, : everything + outputs]
         train, test = np.split(table[_WASHOUT // 2 :], [len(table) * 3 // 4 - _WASHOUT // 2])
-        gram, everything = train.T @ train, table.shape[1] - outputs
+        gram = train.T @ train
         for size, ridge in ((everything - _TEST_UNITS, 1e-8), (everything, 1e-6), (everything, 1e-2)):
-            weights = ridge_from_sums(gram[:size, :size], gram[:size, everything:], np.full(size, ridge))
-            errors.append(np.abs(test[:, everything:] - test[:, :size] @ weights).mean(axis=0) + 1e-7)
+            _, weights, failed = lapack.dposv(gram[:size, :size] + ridge * np.eye(size), gram[:size, everything:])
+            misses = np.abs(test[:, everything:] - test[:, :size] @ weights)
+            errors.append(misses.mean(axis=0) + (np.nan if failed else 1e-7))
     by_step = np.reshape(errors, (2, 3, outputs))
     return by_step[:, 0], np.fmin(by_step[:, 1], by_step[:, 2])
 
@@ -80,21 +87,24 @@ def closed_loop_forecasts(origins: list[list[History]], seed: int) -> list[dict[
     fed = [_rows(histories, teacher) for histories, teacher in zip(origins, teachers, strict=True)]
     outputs, channels = len(origins[0]), fed[0][0].shape[1]
     units = min(_MOST_UNITS, 50 * (1 + len(fed[0][0]) // 400))
-    for kind, settings in _KINDS.items():
-        paths = []
-        for copy in range(_COPIES):
-            network = shared_network(units, channels, seed * _COPIES + copy, **settings)
-            last_states = np.zeros((len(origins), units))
-            all_states(network, [rows[-_WARM_UP:] for rows, _ in fed], last_states)
-            loops = []
-            for index, ((rows, known), state) in enumerate(zip(fed, last_states, strict=True)):
-                if index % _REFIT_EVERY == 0:
-                    weights = _readout(all_states(network, [rows[-_MOST_ROWS:]]), rows, origins[index])
-                low, high = rows[:, :outputs].min(axis=0), rows[:, :outputs].max(axis=0)
-                slack = 0.1 * (high - low)
-                loops.append(Loop(rows, state, known, np.zeros(0, np.int64), weights, low - slack, high + slack))
-            paths.append(run_loops(network, loops))
-        for found, teacher, path in zip(forecasts, teachers, np.median(paths, axis=0), strict=True):
+
+    def run(task: tuple[str, int]) -> Floats:
+        kind, copy = task
+        network = shared_network(units, channels, seed * _COPIES + copy, **_KINDS[kind])
+        last_states = np.zeros((len(origins), units))
+        all_states(network, [rows[-_WARM_UP:] for rows, _ in fed], last_states)
+        loops = []
+        for index, ((rows, known), state) in enumerate(zip(fed, last_states, strict=True)):
+            if index % _REFIT_EVERY == 0:
+                weights = _readout(all_states(network, [rows[-_MOST_ROWS:]]), rows, origins[index])
+            low, high = rows[:, :outputs].min(axis=0), rows[:, :outputs].max(axis=0)
+            slack = 0.1 * (high - low)
+            loops.append(Loop(rows, state, known, np.zeros(0, np.int64), weights, low - slack, high + slack))
+        return run_loops(network, loops)
+
+    paths = np.array(map_on_threads(run, list(product(_KINDS, range(_COPIES)))))
+    for kind, copies in zip(_KINDS, np.split(paths, len(_KINDS)), strict=True):
+        for found, teacher, path in zip(forecasts, teachers, np.median(copies, axis=0), strict=True):
             restored = [_Scale(history).restore(part) for history, part in zip(teacher, path.T, strict=True)]
             found[f"closed-loop reservoirs, {kind}"] = np.array(restored)
     return forecasts

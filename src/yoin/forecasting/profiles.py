@@ -50,13 +50,18 @@ def _repeat(profile: Floats, period: float, out: Floats) -> None:
         out[time] = profile[slot_of(time, period)]
 
 
-@kernel
 def _profile(values: Floats, trusted: NDArray[np.bool_], period: float) -> tuple[Floats, float]:
     """Each slot's mean departure from a centred moving average, and the variance of such a mean."""
-    slots, rows = round(period), len(values)
+    means, counts = np.zeros((2, round(period)))
+    return means, _average_departures(values, trusted, period, means, counts, np.zeros(len(values) + 1))
+
+
+@kernel
+def _average_departures(
+    values: Floats, trusted: NDArray[np.bool_], period: float, sums: Floats, counts: Floats, running: Floats
+) -> float:
+    slots, rows = len(sums), len(values)
     half = slots // 2
-    sums, counts = np.zeros(slots), np.zeros(slots)
-    running = np.zeros(rows + 1)
     for time in range(rows):
         running[time + 1] = running[time] + (values[time] - values[0])
     # With few cycles, the ends count too, against a straight continuation of the average.
@@ -83,4 +88,4 @@ def _profile(values: Floats, trusted: NDArray[np.bool_], period: float) -> tuple
         mean += sums[slot] / slots
     for slot in range(slots):
         sums[slot] -= mean
-    return sums, max(squares, 0.0) / max(used - slots, 1.0) * slots / max(used, 1.0)
+    return max(squares, 0.0) / max(used - slots, 1.0) * slots / max(used, 1.0)

@@ -32,7 +32,8 @@ def spikes(values: Floats, seasons: tuple[float, ...]) -> NDArray[np.bool_]:
     # Rare values among zeros are the series itself, such as a slow seller's sales.
     if changes.max() <= _WILD * ordinary / 2 or (ordinary == 0 and np.median(values) == 0):
         return wild
-    heights = _above_median(values)
+    heights = np.empty(len(values))
+    _above_median(values, heights)
     wild = np.abs(heights) > _WILD * ordinary
     rows = np.flatnonzero(wild)
     for shift in (sign * round(period) for period in seasons for sign in (-1, 1)):
@@ -58,9 +59,7 @@ def _middle(window: Floats) -> float:
 
 
 @kernel
-def _above_median(values: Floats) -> Floats:
-    heights = np.zeros(len(values))
+def _above_median(values: Floats, heights: Floats) -> None:
     for time in range(len(values)):
         first = min(max(time - _WINDOW // 2, 0), len(values) - _WINDOW)
         heights[time] = values[time] - _middle(values[first : first + _WINDOW])
-    return heights

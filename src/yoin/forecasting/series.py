@@ -48,7 +48,7 @@ def regular_series(
         given = given.take(np.argsort(given.times, kind="stable"))
         notes.append("Sorted the rows by time.")
     offset = None if given.offsets is None else int(given.offsets[-1])
-    distinct = np.unique(given.times)
+    distinct = given.times[np.append(True, np.diff(given.times) > 0)]
     if len(distinct) < FEWEST_VALUES:
         raise ValueError(f"The rows have only {len(distinct)} different time(s): name the time column with --time.")
     _refuse_stray_year(given)

@@ -20,6 +20,7 @@ from yoin.numerics.compiler import inline, kernel
 from yoin.numerics.lanes import LANES, Lanes, load, spread, store
 
 _EVIDENCE = 200.0  # rows beyond this do not sharpen the choice among settings
+_SPARE = 3
 _RECENT = 200  # rows that give the drift, unless the seasons call for more
 
 
@@ -60,18 +61,25 @@ _VARIANTS = {
         "additive log", _grid([0.005, 0.02, 0.05, 0.15], gammas=(0, 0.05, 0.15, 0.3), drift=0.5), carries_errors=True
     ),
 }
+_BY_SCALE = {
+    scale: {f"{name} ({scale})": variant for name, variant in _VARIANTS.items() if scale in variant.scales}
+    for scale in ("additive", "log", "multiplicative")
+}
 
 
 def smoothing_forecasts(history: History) -> dict[str, Floats]:
     rows, horizon = len(history.values), history.horizon
     forecasts: dict[str, Floats] = {}
     periods = np.array([period for period in history.seasons if rows >= 2 * period], dtype=np.float64)
+    slots = sum(map(round, periods))
     reach = int(max(_RECENT, 3 * max(history.seasons, default=0)))
 
     def add(scale: str, adjusted: Floats, restore: Callable[[Floats], Floats]) -> None:
-        variants = {name: variant for name, variant in _VARIANTS.items() if scale in variant.scales}
-        paths = [smooth(adjusted, periods, v.settings, v.carries_errors, reach, horizon) for v in variants.values()]
-        forecasts.update(zip((f"{name} ({scale})" for name in variants), restore(np.array(paths)), strict=True))
+        variants = _BY_SCALE[scale]
+        paths, scratches = np.zeros((len(variants), horizon)), np.zeros((len(variants), _SPARE + slots, LANES))
+        for variant, scratch, path in zip(variants.values(), scratches, paths, strict=True):
+            smooth(adjusted, periods, variant.settings, variant.carries_errors, reach, scratch, path)
+        forecasts.update(zip(variants, restore(paths), strict=True))
 
     linear, last = history.views[0], history.views[-1]
     add("additive", linear.values - linear.regular[:rows], lambda paths: linear.restore(paths + linear.regular[rows:]))
@@ -103,11 +111,12 @@ def _corrections(table: Floats, periods: Floats, time: int, change: Lanes) -> La
 
 
 @kernel
-def smooth(values: Floats, periods: Floats, settings: Floats, carries_errors: bool, reach: int, horizon: int) -> Floats:
-    rows, slots = len(values), 0
-    for period in periods:
-        slots += round(period)
-    table, work, out = np.zeros((slots, LANES)), np.zeros((4, LANES)), np.zeros(horizon)
+def smooth(
+    values: Floats, periods: Floats, settings: Floats, carries_errors: bool, reach: int, scratch: Floats, out: Floats
+) -> None:
+    """Add the forecast to `out`. `scratch` is zeros: a row for each slot of each season, and _SPARE more."""
+    work, table = scratch[:_SPARE], scratch[_SPARE:]
+    rows, slots, horizon = len(values), len(table), len(out)
     alpha, beta, damping, zero = load(settings, 0), load(settings, 1), load(settings, 3), spread(0.0)
     # Together, the level and the seasons may take up no more than the whole error.
     gamma = load(settings, 2) * (1.0 - 0.7 * alpha) / max(len(periods), 1)
@@ -149,4 +158,3 @@ def smooth(values: Floats, periods: Floats, settings: Floats, carries_errors: bo
         store(work, 2, load(work, 1) * (level + error + _corrections(table, periods, rows + step, zero)))
         for lane in range(LANES):
             out[step] += work[2, lane] / total
-    return out

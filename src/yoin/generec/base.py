@@ -1,6 +1,5 @@
-"""Training, and the settings, that the GeneRec classifier and regressor share."""
+"""The settings and the verbs that the GeneRec classifier and regressor share."""
 
-import warnings
 from abc import ABC, abstractmethod
 from copy import deepcopy
 from typing import Any, Self
@@ -10,23 +9,21 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from yoin.generec.activations import Array, loss
+from yoin.generec.activations import Array
 from yoin.generec.drawing import drawn_network
 from yoin.generec.insight import Settling, angles, settling, true_descent
 from yoin.generec.network import LayeredNetwork
 from yoin.generec.optimisers import Optimiser
-from yoin.generec.rules import RULES, contrast
+from yoin.generec.rules import contrast
+from yoin.generec.training import Plan, Training, checked_plan
 from yoin.numerics import Floats
-from yoin.numerics.checks import finite, forget, is_auto, one_of, positive_number, real_number, whole_number
-from yoin.numerics.progress import progress
-from yoin.numerics.scaling import centre_and_spread
+from yoin.numerics.checks import finite, one_of, warn
+from yoin.numerics.fitting import all_or_nothing, starts_afresh
+from yoin.numerics.scaling import scaling_of
+from yoin.numerics.seeds import fixed_seed
 from yoin.numerics.threads import serial_blas
-from yoin.numerics.weights import random_streams
 
 _PREDICTED_AT_ONCE = 2048
-_WEAK_CLAMP = 0.2
-_MOST_DECAY = 0.007  # more would keep a network on few rows from ever learning
-_SMALL_LOSS = 0.01
 
 
 class GeneRecModel(BaseEstimator, ABC):
@@ -60,6 +57,9 @@ class GeneRecModel(BaseEstimator, ABC):
     """
 
     network_: LayeredNetwork
+    optimiser_: Optimiser
+    loss_curve_: list[float]
+    rows_seen_: int
     _usual_rate: float
     _prior: float
 
@@ -130,42 +130,14 @@ class GeneRecModel(BaseEstimator, ABC):
     def _merit(self, output: Array, target: Array) -> float:
         """The score that early stopping follows."""
 
-    @serial_blas()
+    @starts_afresh
     def fit(self, X: Any, y: Any) -> Self:
-        forget(self)
         inputs, targets = self._begin(X, y, None)
-        epochs, patience = (
-            whole_number("max_iter", self.max_iter),
-            whole_number("n_iter_no_change", self.n_iter_no_change),
-        )
-        falls = one_of("learning_rate", self.learning_rate, ("linear", "constant")) == "linear"
-        rows, held = np.arange(len(inputs)), np.arange(0)
-        if self.early_stopping:
-            count = int(np.ceil(positive_number("validation_fraction", self.validation_fraction, most=0.9) * len(rows)))
-            if not 2 <= count < len(rows):
-                raise ValueError(
-                    f"early_stopping would hold out {count} of {len(rows)} rows: give more, or turn it off."
-                )
-            held, rows = np.split(np.random.default_rng([self.seed_, 0]).permutation(rows), [count])
-            self.validation_scores_: list[float] = []
-        best, kept, waited, unsettled = -np.inf, self.network_, 0, 0
-        with progress("Training", epochs) as advance:
-            for epoch in range(epochs):
-                unsettled += self._epoch(inputs, targets, rows, (1 - falls * epoch / epochs, falls / epochs))
-                merit = -self.loss_
-                if self.early_stopping:
-                    merit = self._merit(self._outputs(inputs[held]), targets[held])
-                    self.validation_scores_.append(merit)
-                    kept = deepcopy(self.network_) if merit >= best else kept
-                waited = 0 if merit > best + real_number("tol", self.tol) else waited + 1
-                best = max(best, merit)
-                # While the rate is still falling, a level loss is only the noise of its steps.
-                if waited > patience and (self.early_stopping or not falls or self.loss_ < _SMALL_LOSS):
-                    break
-                advance(1)
-        self.network_ = kept
-        self._report(unsettled)
-        return self
+        training = self._training(inputs, targets)
+        merits = training.run(lambda rows: self._merit(self._outputs(inputs[rows]), targets[rows]))
+        if merits:
+            self.validation_scores_ = merits
+        return self._keep(training)
 
     @property
     def coefs_(self) -> list[Array]:
@@ -179,14 +151,14 @@ class GeneRecModel(BaseEstimator, ABC):
     def settle(self, X: Any, y: Any = None) -> Settling:
         """Each layer's activity, and the energy, at every sweep of the minus phase and, given y, the plus phase."""
         inputs, targets = self._examples(X, y)
-        return settling(self.network_, self._standardised(inputs), targets, self._clamp())
+        return settling(self.network_, self._standardised(inputs), targets, self._plan().clamp)
 
     @serial_blas()
     def gradient_angles(self, X: Any, y: Any) -> Floats:
         """For each layer of weights, the degrees between the rule's update on these rows and the true gradient's."""
         raw, wanted = self._examples(X, y, needs_y=True)
         inputs, targets = self._standardised(raw).astype(np.float64), wanted.astype(np.float64)
-        update = contrast(self.network_, self.rule, self._clamp(), inputs, targets)
+        update = contrast(self.network_, self.rule, self._plan().clamp, inputs, targets)
         return angles(update.weights, true_descent(self.network_, inputs, targets))
 
     def weight_angles(self) -> Floats:
@@ -194,13 +166,30 @@ class GeneRecModel(BaseEstimator, ABC):
         check_is_fitted(self, "network_")
         return angles(self.network_.weights[1:], self.network_.returning)
 
-    @serial_blas()
+    @all_or_nothing
     def _continue(self, X: Any, y: Any, classes: Any) -> Self:
-        inputs, targets = (
-            self._examples(X, y, needs_y=True) if hasattr(self, "network_") else self._begin(X, y, classes)
+        if hasattr(self, "network_"):
+            inputs, targets = self._examples(X, y, needs_y=True)
+            self.network_, self.optimiser_ = deepcopy((self.network_, self.optimiser_))
+            self.loss_curve_, self.rows_seen_ = list(self.loss_curve_), self.rows_seen_ + len(inputs)
+        else:
+            inputs, targets = self._begin(X, y, classes)
+        training = self._training(inputs, targets)
+        training.epoch(np.arange(len(inputs)))
+        return self._keep(training)
+
+    def _plan(self) -> Plan:
+        return checked_plan(self, self._usual_rate, self._prior)
+
+    def _training(self, inputs: Array, targets: Array) -> Training:
+        learned = self.network_, self.optimiser_, self.loss_curve_, self.rows_seen_
+        return Training(
+            self._plan(), *learned, self.seed_, lambda rows: (self._standardised(inputs[rows]), targets[rows])
         )
-        self.rows_seen_ += len(inputs) * bool(self.loss_curve_)
-        self._report(self._epoch(inputs, targets, np.arange(len(inputs)), (1.0, 0.0)))
+
+    def _keep(self, training: Training) -> Self:
+        self.network_, self.loss_, self.n_iter_ = training.network, training.losses[-1], len(training.losses)
+        self._report(training.unsettled)
         return self
 
     def _checked(self, X: Any, y: Any, needs_y: bool, reset: bool) -> tuple[Array, Any]:
@@ -228,69 +217,18 @@ class GeneRecModel(BaseEstimator, ABC):
 
     def _begin(self, X: Any, y: Any, classes: Any) -> tuple[Array, Array]:
         X, y = self._checked(X, y, needs_y=True, reset=True)
-        one_of("rule", self.rule, RULES)
-        self._clamp()
         output = self._learn_targets(y, classes)
-        scales = centre_and_spread(X) if self.scale else (np.zeros(X.shape[1]), np.ones(X.shape[1]))
-        self.centre_, self.spread_ = (part.astype(X.dtype) for part in scales)
+        self.centre_, self.spread_ = (part.astype(X.dtype) for part in scaling_of(X, self.scale))
         inputs, targets = X, self._coded(y)
-        self.seed_ = int(random_streams(self.random_state, 1)[0].integers(2**62))
+        self.seed_ = fixed_seed(self.random_state)
         adam = one_of("solver", self.solver, ("adam", "sgd")) == "adam"
         self.network_ = drawn_network(self, X.shape[1], targets.shape[1], output, X.dtype)
         self.optimiser_ = Optimiser(
-            [np.zeros((2, part.size), X.dtype) for part in self._parameters()] if adam else None
+            [np.zeros((2, part.size), X.dtype) for part in self.network_.parameters] if adam else None
         )
-        self.loss_curve_: list[float] = []
+        self.loss_curve_ = []
         self.rows_seen_ = len(inputs)
         return inputs, targets
-
-    def _parameters(self) -> list[Array]:
-        return [*self.network_.weights, *(self.network_.backward or []), *self.network_.biases]
-
-    def _clamp(self) -> float:
-        if is_auto(self.clamp):
-            return _WEAK_CLAMP if self.rule.startswith("ep") else 1.0
-        return positive_number("clamp", self.clamp, most=1)
-
-    def _decay(self, batch: int) -> float:
-        if not is_auto(self.alpha):
-            return real_number("alpha", self.alpha) / batch
-        # A Gaussian prior on the weights counts for more, the noisier the data and the fewer its rows.
-        return min(self._prior * (self.loss_curve_[-1] if self.loss_curve_ else 0.0) / self.rows_seen_, _MOST_DECAY)
-
-    def _epoch(self, inputs: Array, targets: Array, rows: Any, schedule: tuple[float, float]) -> int:
-        """`schedule` has the share of the rate at the start, and its fall. Return the batches that did not settle."""
-        size = (
-            int(np.clip(len(rows) // 25, 8, 200))
-            if is_auto(self.batch_size)
-            else whole_number("batch_size", self.batch_size)
-        )
-        given = self._usual_rate if is_auto(self.learning_rate_init) else self.learning_rate_init
-        rate = positive_number("learning_rate_init", given)
-        self.n_iter_ = len(self.loss_curve_) + 1
-        rows = np.random.default_rng([self.seed_, self.n_iter_]).permutation(rows) if self.shuffle else rows
-        network, parameters, clamp, total, unsettled = self.network_, self._parameters(), self._clamp(), 0.0, 0
-        layers = len(network.weights)
-        with np.errstate(over="ignore", invalid="ignore"):  # divergence is reported below
-            for first in range(0, len(rows), size):
-                batch = rows[first : first + size]
-                update = contrast(network, self.rule, clamp, self._standardised(inputs[batch]), targets[batch])
-                decays = [self._decay(len(batch))] * (len(parameters) - layers) + [0.0] * layers
-                share = schedule[0] - schedule[1] * first / len(rows)
-                self.optimiser_.apply(
-                    parameters, [*update.weights, *update.backward, *update.biases], rate * share, decays
-                )
-                total += len(batch) * loss(network.output, update.minus[-1], targets[batch])
-                unsettled += not update.settled
-        if not (np.isfinite(total) and all(np.isfinite(part).all() for part in parameters)):
-            epoch = self.n_iter_
-            forget(self)
-            raise RuntimeError(
-                f"Training diverged in epoch {epoch}: lower learning_rate_init={rate}, or use solver='adam'."
-            )
-        self.loss_ = total / len(rows)
-        self.loss_curve_.append(self.loss_)
-        return unsettled
 
     @serial_blas()
     def _outputs(self, inputs: Array) -> Array:
@@ -306,4 +244,4 @@ class GeneRecModel(BaseEstimator, ABC):
             message = (
                 f"{unsettled} batch(es) did not settle in max_sweeps={self.max_sweeps}: raise it, or lower top_down."
             )
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warn(message, ConvergenceWarning)

@@ -7,7 +7,7 @@ import numpy as np
 
 from yoin.generec.activations import Array
 from yoin.generec.network import LayeredNetwork
-from yoin.numerics.checks import one_of, positive_number, whole_number
+from yoin.numerics.checks import one_of, positive_number, true_or_false, whole_number
 
 MOST_WEIGHTS = 200_000_000
 
@@ -38,7 +38,7 @@ def drawn_network(model: Any, features: int, outputs: int, output: str, dtype: A
         [np.zeros((1, columns), dtype) for _, columns in shapes],
         backward,
         present,
-        [bool(model.centre) * centre for centre in centres],
+        [true_or_false("centre", model.centre) * centre for centre in centres],
         output,
         positive_number("top_down", model.top_down),
         mean,

@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 from yoin.generec.activations import Array
 from yoin.generec.base import GeneRecModel
 from yoin.numerics.checks import class_members, finite, one_of
-from yoin.numerics.scaling import centre_and_spread
+from yoin.numerics.scaling import scaling_of
 
 
 class GeneRecClassifier(ClassifierMixin, GeneRecModel):
@@ -75,9 +75,8 @@ class GeneRecRegressor(MultiOutputMixin, RegressorMixin, GeneRecModel):
     def _learn_targets(self, y: Any, classes: Any) -> str:
         one_of("output", self.output, ("auto",))
         columns = _columns(y)
-        plain = np.zeros(columns.shape[1]), np.ones(columns.shape[1])
         self.flat_target_ = y.ndim == 1
-        self.target_centre_, self.target_spread_ = centre_and_spread(columns) if self.scale else plain
+        self.target_centre_, self.target_spread_ = scaling_of(columns, self.scale)
         return "identity"
 
     def _targets(self, y: Any) -> Array:

@@ -39,6 +39,10 @@ class LayeredNetwork:
     def returning(self) -> list[Array]:
         return self.weights[1:] if self.backward is None else self.backward
 
+    @property
+    def parameters(self) -> list[Array]:
+        return [*self.weights, *(self.backward or []), *self.biases]
+
     def sent(self, state: State) -> State:
         return [activity - centre for activity, centre in zip(state, self.centres, strict=True)]
 

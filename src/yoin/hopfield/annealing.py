@@ -12,9 +12,9 @@ from yoin.numerics.checks import positive_number, shaped, whole_number
 from yoin.numerics.compiler import kernel
 from yoin.numerics.lanes import LANES, load, sign, spread, store, total
 from yoin.numerics.progress import progress
+from yoin.numerics.seeds import random_streams
 from yoin.numerics.threads import map_on_threads
 from yoin.numerics.vectors import aligned_zeros, sparse_dot
-from yoin.numerics.weights import random_streams
 
 MOST_SPINS, MOST_RESULTS, MOST_SWEEPS = 5_000_000, 100_000_000, 10_000_000
 _HOT, _COLD = 0.75, 0.07  # times the root-mean-square norm of a spin's couplings

@@ -45,7 +45,7 @@ def _refresh(landscape: Landscape, sums: Floats, slopes: Floats, count: int) -> 
     return offset
 
 
-@kernel
+@inline
 def _energy(landscape: Landscape, state: Floats, sums: Floats, count: int) -> float:
     total, table, thresholds = 0.0, landscape.table, landscape.thresholds
     for unit in range(len(state)):
@@ -55,11 +55,12 @@ def _energy(landscape: Landscape, state: Floats, sums: Floats, count: int) -> fl
     return total
 
 
-@kernel
+@inline
 def _sweep(
     landscape: Landscape,
     state: Floats,
     sums: Floats,
+    slopes: Floats,
     count: int,
     free: NDArray[np.bool_],
     order: Ints,
@@ -67,8 +68,7 @@ def _sweep(
     at_once: bool,
 ) -> int:
     """List the units that flip, and return their number. Unless `at_once`, each flips as it is found."""
-    slopes, found = np.zeros(len(sums) if len(landscape.table) else 0), 0
-    offset = _refresh(landscape, sums, slopes, count)
+    found, offset = 0, _refresh(landscape, sums, slopes, count)
     for unit in order:
         if state[unit] * _field(landscape, sums, slopes, offset, unit, state[unit]) < -landscape.tie and free[unit]:
             flips[found] = unit
@@ -92,10 +92,14 @@ def settle(
     tolerance: float,
     energies: Floats,
     endings: Ints,
+    slopes: Floats,
+    lists: Ints,
 ) -> None:
-    """Move `states` in place. `all_sums` has s @ rows for each, and `endings` gets (outcome, iterations)."""
-    units = states.shape[1]
-    in_turn, flips, previous = np.arange(units), np.zeros(units, np.int64), np.zeros(units, np.int64)
+    """Move `states` in place. `all_sums` has s @ rows for each, and `endings` gets (outcome, iterations).
+
+    The last two are scratch: zeros like a row of `all_sums`, and three rows that count the units.
+    """
+    in_turn, flips, previous = lists[0], lists[1], lists[2]
     for cue in range(len(states)):
         state, sums, trace = states[cue], all_sums[cue], energies[cue]
         trace[0] = _energy(landscape, state, sums, count)
@@ -103,7 +107,7 @@ def settle(
         was_cycle = False
         while True:
             # Looking at the next step first is what tells a fixed point from a cycle at equal energy.
-            found = _sweep(landscape, state, sums, count, free[cue], in_turn, flips, True)
+            found = _sweep(landscape, state, sums, slopes, count, free[cue], in_turn, flips, True)
             undoes = synchronous and found == flipped
             for index in range(found if undoes else 0):
                 undoes = undoes and flips[index] == previous[index]
@@ -118,21 +122,20 @@ def settle(
                     add_scaled(sums, 2 * state[unit], landscape.rows[unit])
                 flips, previous, flipped, was_cycle = previous, flips, found, undoes
             else:
-                _sweep(landscape, state, sums, count, free[cue], orders[done % len(orders)], flips, False)
+                _sweep(landscape, state, sums, slopes, count, free[cue], orders[done % len(orders)], flips, False)
             done += 1
             trace[done] = _energy(landscape, state, sums, count)
 
 
 @kernel
 def heat_bath(
-    landscape: Landscape, states: Floats, all_sums: Floats, free: NDArray[np.bool_], pull: float, noise: Floats
+    landscape: Landscape, states: Floats, all_sums: Floats, free: NDArray[np.bool_], held: Floats, noise: Floats
 ) -> None:
-    """One sweep for each row of `noise`, which is logistic times T / 2, with the cue held as a field of size `pull`."""
+    """One sweep for each row of `noise`, which is logistic times T / 2, with a steady field `held` for each cue."""
     for cue in range(len(states)):
-        state, sums = states[cue], all_sums[cue]
-        held = pull * state - landscape.thresholds
+        state, sums, field = states[cue], all_sums[cue], held[cue]
         for kicks in noise:
             for unit in range(len(state)):
-                if state[unit] * (sums[unit] + held[unit] + kicks[unit]) < 0 and free[cue, unit]:
+                if state[unit] * (sums[unit] + field[unit] + kicks[unit]) < 0 and free[cue, unit]:
                     state[unit] = -state[unit]
                     add_scaled(sums, 2 * state[unit], landscape.rows[unit])

@@ -11,8 +11,8 @@ from yoin.hopfield.softmax import settle_softly
 from yoin.numerics import Floats, Ints
 from yoin.numerics.lanes import LANES
 from yoin.numerics.progress import progress
+from yoin.numerics.seeds import random_streams
 from yoin.numerics.vectors import padded
-from yoin.numerics.weights import random_streams
 
 _ORDERS = 8
 _BATCH_VALUES, _BATCH_WORK = 2**20, 2**31
@@ -64,9 +64,11 @@ class Memory:
                     sums = padded(self._sums(states[batch]))
                     if noise is not None:
                         scale = float(np.abs(self._sums(self.patterns)).mean())
-                        heat_bath(landscape, states[batch], sums, free[batch], _PULL * scale, scale * noise)
-                    settings = orders, dynamics.synchronous, dynamics.tolerance
-                    settle(landscape, len(self.patterns), states[batch], sums, free[batch], *settings, *records)
+                        held = _PULL * scale * states[batch] - self.thresholds
+                        heat_bath(landscape, states[batch], sums, free[batch], held, scale * noise)
+                    settings = orders, dynamics.synchronous, dynamics.tolerance, *records
+                    scratch = np.zeros(sums.shape[1]), np.tile(np.arange(units), (3, 1))
+                    settle(landscape, len(self.patterns), states[batch], sums, free[batch], *settings, *scratch)
                 advance(size)
         steps = np.minimum(np.arange(endings[:, 1].max() + 1), endings[:, 1:])
         return states, np.take_along_axis(energies, steps, axis=1), endings

@@ -1,6 +1,5 @@
 """The associative memory."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,9 +16,10 @@ from yoin.hopfield.memory import Dynamics, Memory
 from yoin.hopfield.rules import WEIGHT_RULES
 from yoin.hopfield.softmax import separating_beta
 from yoin.numerics import Floats, Ints
-from yoin.numerics.checks import forget, is_auto, one_of, positive_number, real_number, shaped, whole_number
+from yoin.numerics.checks import is_auto, one_of, positive_number, real_number, shaped, warn, whole_number
+from yoin.numerics.fitting import all_or_nothing, starts_afresh
+from yoin.numerics.seeds import fixed_seed
 from yoin.numerics.threads import serial_blas
-from yoin.numerics.weights import random_streams
 
 RULES = ("auto", *WEIGHT_RULES, "polynomial", "softmax")
 MOST_UNITS_WITH_WEIGHTS, MOST_VALUES, MOST_ITERATIONS = 16_384, 100_000_000, 100_000
@@ -64,6 +64,7 @@ class HopfieldNetwork(BaseEstimator):
 
     patterns_: NDArray[Any]
     coding_: Coding
+    seed_: int
 
     def __init__(
         self,
@@ -86,12 +87,12 @@ class HopfieldNetwork(BaseEstimator):
         self.beta = beta
         self.random_state = random_state
 
+    @starts_afresh
     def fit(self, patterns: ArrayLike, y: None = None) -> Self:
         """Store patterns along the first axis. A 1-D array is one pattern."""
-        forget(self)
         return self.partial_fit(patterns)
 
-    @serial_blas()
+    @all_or_nothing
     def partial_fit(self, patterns: ArrayLike, y: None = None) -> Self:
         """Add patterns. The memory is the same as if all had been stored at once."""
         stored = np.array(patterns, ndmin=2)
@@ -111,7 +112,7 @@ class HopfieldNetwork(BaseEstimator):
         if coding.high is None and rule not in ("auto", "softmax"):
             raise ValueError(f"rule={rule!r} needs patterns of two values: binarise them, or use rule='softmax'.")
         rows = coding.encode("patterns", coding.rows("patterns", stored))
-        self.seed_ = getattr(self, "seed_", None) or int(random_streams(self.random_state, 1)[0].integers(1, 2**62))
+        self.seed_ = self.seed_ if hasattr(self, "seed_") else fixed_seed(self.random_state)
         dynamics = self._dynamics()
         if is_auto(rule) and coding.high is not None:
             memory = simplest_memory(rows, lambda name: self._build(name, rows), dynamics)
@@ -119,7 +120,7 @@ class HopfieldNetwork(BaseEstimator):
             memory = self._build("softmax" if is_auto(rule) else rule, rows)
         if not memory.converged:
             message = "rule='margin' could not give every bit its margin: store fewer patterns, or use rule='auto'."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warn(message, ConvergenceWarning)
         self.patterns_, self.coding_, self.memory_, self.rule_ = stored, coding, memory, memory.rule
         return self
 
@@ -135,7 +136,7 @@ class HopfieldNetwork(BaseEstimator):
         result = self.recall(cues)
         if unsettled := int(np.sum(~result.converged)):
             message = f"{unsettled} cue(s) reached no fixed point: use update='async' or a larger max_iter."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warn(message, ConvergenceWarning)
         return result.states
 
     @serial_blas()
@@ -174,10 +175,11 @@ class HopfieldNetwork(BaseEstimator):
         given, units = np.ravel(self.threshold), rows.shape[1]
         thresholds = shaped("threshold", given.repeat(units) if len(given) == 1 else given, (units,))
         sharpness = float(whole_number("degree", self.degree, least=2, most=200))
+        beta = None if is_auto(self.beta) else positive_number("beta", self.beta)
         if rule == "softmax":
             if thresholds.any():
                 raise ValueError("The softmax rule has no threshold: leave it at 0, or name another rule.")
-            sharpness = separating_beta(rows) if is_auto(self.beta) else positive_number("beta", self.beta)
+            sharpness = beta or separating_beta(rows)
         return Memory(rule, rows, thresholds, sharpness).store()
 
 

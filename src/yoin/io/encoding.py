@@ -49,6 +49,8 @@ _CLASSES = {
     "StreamingRidge": "yoin.numerics.ridge",
     "Timeline": "yoin.forecasting.timeline",
 }
+# Settings that older files lack, each with the value that keeps such a model as it was.
+_LATER_SETTINGS = {"Reservoir": {"dtype": "float64"}}
 
 
 def is_model(value: Any) -> bool:
@@ -101,6 +103,7 @@ def decode(value: Any, read_array: Callable[[int], Any]) -> Any:
     if kind == "object":
         name, attributes = content
         instance = object.__new__(getattr(import_module(_CLASSES[name]), name))
+        vars(instance).update(_LATER_SETTINGS.get(name, {}))
         vars(instance).update({key: decode(item, read_array) for key, item in attributes.items()})
         return instance
     builders: dict[str, Callable[[Any], Any]] = {

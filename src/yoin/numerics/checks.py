@@ -1,6 +1,8 @@
 """Checks of settings and data, with messages that name the parameter, its value and a remedy."""
 
+import inspect
 import math
+import warnings
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -46,10 +48,18 @@ def one_of(name: str, value: Any, options: Collection[str]) -> str:
     return value
 
 
-def forget(estimator: Any) -> None:
-    """Start afresh, so that a fit that fails cannot leave half of an old model in use."""
-    for name in [name for name in vars(estimator) if name.endswith("_")]:
-        delattr(estimator, name)
+def true_or_false(name: str, value: Any) -> bool:
+    if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+        raise ValueError(f"{name}={value!r} is not allowed: give True or False.")
+    return bool(value)
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Point at the user's own line, however deep the call."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").split(".")[0] in ("yoin", "contextlib"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def is_auto(value: Any) -> bool:

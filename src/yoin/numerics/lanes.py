@@ -1,13 +1,14 @@
-"""Sixteen float64 values that kernels treat as one number.
+"""Sixteen floats that kernels treat as one number.
 
-A `Lanes` value is an LLVM vector, which becomes two AVX-512 registers, four AVX2 ones or eight of
-SSE2 or NEON. It takes `+ - * /` with another or with a scalar. It exists in compiled code only.
+A `Lanes` value is an LLVM vector. In float64 it becomes two AVX-512 registers, four AVX2 ones or eight of
+SSE2 or NEON, and in float32 half as many. It takes `+ - * /` with another or with a scalar. A scalar takes
+the lanes' precision, and float32 lanes are widened beside float64 ones. It exists in compiled code only.
 """
 
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
@@ -18,55 +19,77 @@ LANES = 16
 
 Lanes = Any  # for annotations: Python never holds one
 
-_FLOATS = ir.VectorType(ir.DoubleType(), LANES)
-_INTEGERS = ir.VectorType(ir.IntType(64), LANES)
-_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
-_ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
+_INDEX = ir.IntType(32)
+
+
+class _Precision(NamedTuple):
+    fraction_bits: int
+    exponent_bias: int
+    ln2: tuple[float, float]  # the first part has so few bits that its multiples are exact
+    terms: int  # of Taylor's series, for the last place
+
+
+_PRECISIONS = {
+    "double": _Precision(52, 1023, (6.93147180369123816490e-01, 1.90821492927058770002e-10), 13),
+    "float": _Precision(23, 127, (0.693359375, math.log(2) - 0.693359375), 7),
+}
 
 
 class _LanesType(types.Type):
-    pass
-
-
-_lanes = _LanesType("Lanes")
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
 
 
-def _constant(value: float) -> Any:
-    return ir.Constant(_FLOATS, [value] * LANES)
+def _widest(*kinds: Any) -> Any:
+    return max((kind for kind in kinds if isinstance(kind, _LanesType)), key=lambda k: k.dtype.bitwidth, default=None)
 
 
-def _llvm(builder: Any, name: str, *operands: Any) -> Any:
-    signature = ir.FunctionType(_FLOATS, [_FLOATS] * len(operands))
-    function = get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f64")
-    return builder.call(function, operands)
+def _filled(like: Any, value: float) -> Any:
+    return like.type([value] * LANES)
+
+
+def llvm(builder: Any, name: str, *operands: Any) -> Any:
+    """Call one of LLVM's own functions on vectors of one type."""
+    vector = operands[0].type
+    signature = ir.FunctionType(vector, [vector] * len(operands))
+    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return builder.call(get_or_insert_function(builder.module, signature, full_name), operands)
+
+
+def broadcast(builder: Any, scalar: Any, count: int = LANES) -> Any:
+    first = builder.insert_element(ir.VectorType(scalar.type, count)(None), scalar, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, count)(None))
+
+
+def _converted(context: Any, builder: Any, value: Any, kind: Any, dtype: Any) -> Any:
+    if not isinstance(kind, _LanesType):
+        return broadcast(builder, context.cast(builder, value, kind, dtype))
+    convert = builder.fpext if kind.dtype.bitwidth < dtype.bitwidth else builder.fptrunc
+    return convert(value, context.get_value_type(_LanesType(dtype)))
 
 
 def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
-    """Turn `emit(builder, *vectors)` into a Numba code generator that spreads scalars over the lanes."""
+    """Turn `emit(builder, *vectors)` into a Numba code generator that brings the operands to one type."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def widen(value: Any, kind: Any) -> Any:
-            if kind == _lanes:
-                return value
-            scalar = context.cast(builder, value, kind, types.float64)
-            first = builder.insert_element(_constant(0.0), scalar, ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-        return emit(builder, *map(widen, values, signature.args))
+        dtype = _widest(signature.return_type, *signature.args).dtype
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_converted(context, builder, value, kind, dtype) for value, kind in pairs))
 
     return generate
 
 
 def _define_operator(operations: tuple[Any, ...], emit: Callable[..., Any]) -> None:
     for operation in operations:
-        type_callable(operation)(lambda _: lambda a, b: _lanes if _lanes in (a, b) else None)
-        for operands in ((_lanes, _lanes), (_lanes, types.Number), (types.Number, _lanes)):
+        type_callable(operation)(lambda _: lambda a, b: _widest(a, b))
+        for operands in ((_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType)):
             lower_builtin(operation, *operands)(_lanewise(emit))
 
 
@@ -79,23 +102,22 @@ _define_operator((operator.truediv,), ir.IRBuilder.fdiv)
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     row = context.cast(builder, values[1], signature.args[1], types.intp)
-    vector = ir.VectorType(context.get_value_type(signature.args[0].dtype), LANES)
+    vector = context.get_value_type(_LanesType(signature.args[0].dtype))
     return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
 
 
-def _is_packed(array: Any, *others: Any) -> bool:
-    return isinstance(array, types.Array) and array.dtype in (types.float64, *others) and array.layout == "C"
+def _is_packed(array: Any) -> bool:
+    return isinstance(array, types.Array) and isinstance(array.dtype, types.Float) and array.layout == "C"
 
 
 @intrinsic
 def load(_: Any, array: Any, row: Any) -> Any:
-    """The `row`-th run of LANES values in a contiguous float64 or float32 array. Bounds are not checked."""
+    """The `row`-th run of LANES values in a contiguous array. Bounds are not checked."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = builder.load(_address(context, builder, signature, values), align=4)
-        return vector if array.dtype == types.float64 else builder.fpext(vector, _FLOATS)
+        return builder.load(_address(context, builder, signature, values), align=4)
 
-    return (_lanes(array, row), generate) if _is_packed(array, types.float32) else None
+    return (_LanesType(array.dtype)(array, row), generate) if _is_packed(array) else None
 
 
 @intrinsic
@@ -103,21 +125,22 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     """The reverse of `load`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=8)
+        vector = _converted(context, builder, values[2], value, array.dtype)
+        builder.store(vector, _address(context, builder, signature, values), align=4)
 
-    return (types.none(array, row, _lanes), generate) if _is_packed(array) else None
+    return (types.none(array, row, value), generate) if _is_packed(array) else None
 
 
 @intrinsic
 def spread(_: Any, value: Any) -> Any:
-    """One scalar in every lane."""
-    return _lanes(value), _lanewise(lambda builder, vector: vector)
+    """One scalar in every lane: float32 lanes if it is float32."""
+    return _LanesType(value if value == types.float32 else types.float64)(value), _lanewise(lambda _, vector: vector)
 
 
 @intrinsic
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c, in one instruction where the processor has it."""
-    return _lanes(a, b, c), _lanewise(lambda builder, *operands: _llvm(builder, "fmuladd", *operands))
+    return _widest(a, b, c)(a, b, c), _lanewise(lambda builder, *operands: llvm(builder, "fmuladd", *operands))
 
 
 @intrinsic
@@ -126,17 +149,17 @@ def total(_: Any, x: Any) -> Any:
 
     def emit(builder: Any, vector: Any) -> Any:
         for shift in (8, 4, 2, 1):
-            turned = ir.VectorType(ir.IntType(32), LANES)([(lane + shift) % LANES for lane in range(LANES)])
+            turned = ir.VectorType(_INDEX, LANES)([(lane + shift) % LANES for lane in range(LANES)])
             vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, turned))
-        return builder.extract_element(vector, ir.IntType(32)(0))
+        return builder.extract_element(vector, _INDEX(0))
 
-    return types.float64(x), _lanewise(emit)
+    return x.dtype(x), _lanewise(emit)
 
 
 @intrinsic
 def sign(_: Any, x: Any) -> Any:
     """1 or -1, never 0."""
-    return _lanes(x), _lanewise(lambda builder, vector: _llvm(builder, "copysign", _constant(1.0), vector))
+    return x(x), _lanewise(lambda builder, vector: llvm(builder, "copysign", _filled(vector, 1.0), vector))
 
 
 def _clip(builder: Any, x: Any, low: Any, high: Any) -> Any:
@@ -147,38 +170,41 @@ def _clip(builder: Any, x: Any, low: Any, high: Any) -> Any:
 @intrinsic
 def clip(_: Any, x: Any, low: Any, high: Any) -> Any:
     """As `numpy.clip`: NaN stays NaN."""
-    return _lanes(x, low, high), _lanewise(_clip)
+    return _widest(x, low, high)(x, low, high), _lanewise(_clip)
 
 
 def _split_exp(builder: Any, x: Any) -> tuple[Any, Any]:
-    """Return 2^n and expm1(r), where x = n ln 2 + r and |r| <= ln(2) / 2. Needs |x| < 708."""
+    """Return 2^n and expm1(r), where x = n ln 2 + r and |r| <= ln(2) / 2. 2^n must be a normal number."""
 
-    def fused(a: Any, b: Any, c: Any) -> Any:
-        return _llvm(builder, "fmuladd", a, b, c)
+    def fused(*operands: Any) -> Any:
+        return llvm(builder, "fmuladd", *(_filled(x, part) if isinstance(part, float) else part for part in operands))
 
-    rounded = fused(x, _constant(1 / math.log(2)), _constant(_ROUNDER))
-    n = builder.fsub(rounded, _constant(_ROUNDER))
-    r = fused(n, _constant(-_LN2_LOW), fused(n, _constant(-_LN2_HIGH), x))
+    bits, bias, (ln2_high, ln2_low), terms = _PRECISIONS[str(x.type.element)]
+    rounder = 1.5 * 2.0**bits  # adding it leaves the nearest integer in the low bits
+    rounded = fused(x, 1 / math.log(2), rounder)
+    n = builder.fsub(rounded, _filled(x, rounder))
+    r = fused(n, -ln2_low, fused(n, -ln2_high, x))
     square = builder.fmul(r, r)
-    # Taylor's series to r^13, with even and odd terms in two chains that run side by side.
-    even, odd = (_constant(1 / math.factorial(power)) for power in (12, 13))
-    for power in range(10, 0, -2):
-        even = fused(even, square, _constant(1 / math.factorial(power)))
-        odd = fused(odd, square, _constant(1 / math.factorial(power + 1)))
-    exponent = builder.add(builder.bitcast(rounded, _INTEGERS), _INTEGERS([1023] * LANES))
-    scale = builder.bitcast(builder.shl(exponent, _INTEGERS([52] * LANES)), _FLOATS)
+    # Even and odd terms are two chains that run side by side.
+    even, odd = (1 / math.factorial(power) for power in (terms - 1, terms))
+    for power in range(terms - 3, 0, -2):
+        even = fused(even, square, 1 / math.factorial(power))
+        odd = fused(odd, square, 1 / math.factorial(power + 1))
+    whole = builder.bitcast(rounded, ir.VectorType(ir.IntType(bits + bias.bit_length() + 2), LANES))
+    scale = builder.bitcast(builder.shl(builder.add(whole, _filled(whole, bias)), _filled(whole, bits)), x.type)
     return scale, fused(fused(odd, r, even), square, r)
 
 
 @intrinsic
 def exp(_: Any, x: Any) -> Any:
-    """e^x, with x held within +-700."""
+    """e^x, with x held within +-700, or +-80 in float32."""
+    reach = 700.0 if x.dtype == types.float64 else 80.0
 
     def emit(builder: Any, x: Any) -> Any:
-        scale, rest = _split_exp(builder, _clip(builder, x, _constant(-700.0), _constant(700.0)))
-        return _llvm(builder, "fmuladd", scale, rest, scale)
+        scale, rest = _split_exp(builder, _clip(builder, x, _filled(x, -reach), _filled(x, reach)))
+        return llvm(builder, "fmuladd", scale, rest, scale)
 
-    return _lanes(x), _lanewise(emit)
+    return x(x), _lanewise(emit)
 
 
 @intrinsic
@@ -186,10 +212,10 @@ def tanh(_: Any, x: Any) -> Any:
     """tanh x = expm1(2x) / (expm1(2x) + 2), without a branch and to a few units in the last place."""
 
     def emit(builder: Any, x: Any) -> Any:
-        size = _llvm(builder, "fabs", x)
-        size = builder.select(builder.fcmp_ordered("<", _constant(20.0), size), _constant(20.0), size)
+        size, largest = llvm(builder, "fabs", x), _filled(x, 20.0)
+        size = builder.select(builder.fcmp_ordered("<", largest, size), largest, size)
         scale, rest = _split_exp(builder, builder.fadd(size, size))
-        expm1 = _llvm(builder, "fmuladd", scale, rest, builder.fsub(scale, _constant(1.0)))
-        return _llvm(builder, "copysign", builder.fdiv(expm1, builder.fadd(expm1, _constant(2.0))), x)
+        expm1 = llvm(builder, "fmuladd", scale, rest, builder.fsub(scale, _filled(x, 1.0)))
+        return llvm(builder, "copysign", builder.fdiv(expm1, builder.fadd(expm1, _filled(x, 2.0))), x)
 
-    return _lanes(x), _lanewise(emit)
+    return x(x), _lanewise(emit)

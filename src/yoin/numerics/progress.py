@@ -1,11 +1,13 @@
 """A progress bar that appears only on a terminal, and only once the work has proved long."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 _PATIENCE = 1.0  # seconds
+_SHOWING = threading.Lock()  # two bars at once would draw over each other
 
 
 @contextmanager
@@ -17,8 +19,10 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
         nonlocal done, bar
         done += amount
         if bar is None:
-            if done >= total or time.monotonic() - started < _PATIENCE or not _on_terminal():
+            is_long = done < total and time.monotonic() - started >= _PATIENCE
+            if not (is_long and sys.stderr is not None and sys.stderr.isatty() and _SHOWING.acquire(blocking=False)):
                 return
+            stack.callback(_SHOWING.release)
             from rich.console import Console
             from rich.progress import Progress
 
@@ -28,7 +32,3 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
 
     with ExitStack() as stack:
         yield advance
-
-
-def _on_terminal() -> bool:
-    return sys.stderr is not None and sys.stderr.isatty()

@@ -3,10 +3,11 @@
     minimise |features @ weights + intercept - targets|^2 + ridge |weights|^2
 
 Rows [1, features, targets] are summed into a Gram matrix while its rounding is negligible beside the
-ridge. Otherwise they go into the triangular factor of a QR decomposition, which costs several
-times as much and stays accurate down to a ridge of 1e-24.
+ridge. Otherwise they go into the triangular factor of a QR decomposition, which costs twice
+as much and stays accurate down to a ridge of 1e-24.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +16,13 @@ from scipy.linalg import lapack
 
 from yoin.numerics import Floats
 from yoin.numerics.checks import is_auto, real_number
-from yoin.numerics.gram import gram_matrix
-from yoin.numerics.threads import map_on_threads, serial_blas
+from yoin.numerics.summaries import Shard, gram_matrix, merged_factors, triangular_factor
+from yoin.numerics.threads import serial_blas
 
 MOST_FEATURES = 20_000  # the summary is a square of this side
 
-_CANDIDATES = np.array(
-    [10.0**power for power in range(6, -29, -1)]
-)  # largest first, so that a tie goes to the simpler fit
+# Largest first, so that a tie goes to the simpler fit.
+_CANDIDATES = np.array([10.0**power for power in range(6, -29, -1)])
 _FREEDOM_COST = 1.4  # plain cross-validation (1.0) interpolates noise when rows are few
 # How far the smallest penalised eigenvalue must stand above the Gram matrix's rounding.
 _MARGIN_TO_START, _MARGIN_TO_GO_ON = 1e3, 1e2
@@ -63,18 +63,18 @@ class StreamingRidge:
             return
         if not self.rows:
             # Rough centring keeps the sums small; the column of ones makes the centring exact.
-            self.shift = np.append(features[:_SHARD_ROWS].mean(axis=0), targets.mean(axis=0))
+            self.shift = np.append(features[:_SHARD_ROWS].mean(axis=0, dtype=np.float64), targets.mean(axis=0))
             spread = np.ptp(targets, axis=0)
             self.target_scale = np.where(spread > 0, spread, 1.0)
         self.rows += len(features)
         targets = (targets - self.shift[self.features :]) / self.target_scale
-        count = max(1, round(len(features) / _SHARD_ROWS))
+        count = 2 ** round(math.log2(max(1, len(features) / _SHARD_ROWS)))  # so that the cores share them evenly
         shards = list(zip(np.array_split(features, count), np.array_split(targets, count), strict=True))
         cheap = count <= 2 and len(features) * self.features**2 < _CHEAP_QR
         with serial_blas():
             if cheap or not (self.gram_is_safe and self._add_to_gram(shards)):
-                for factor in map_on_threads(self._factor_of, shards):
-                    self.factor = factor if self.factor is None else _merge(self.factor, factor)
+                factor = triangular_factor(shards, self.shift[: self.features])
+                self.factor = factor if self.factor is None else merged_factors(self.factor, factor)
 
     @serial_blas()
     def solve(self) -> Readout:
@@ -87,20 +87,7 @@ class StreamingRidge:
         intercept = target_shift + solution.intercept * self.target_scale - feature_shift @ weights
         return solution._replace(weights=weights, intercept=intercept)
 
-    def _factor_of(self, shard: tuple[Floats, Floats]) -> Floats:
-        features, targets = shard
-        split, side = 1 + self.features, 1 + len(self.shift)
-        rows = np.empty((len(features), side), order="F")
-        rows[:, 0], rows[:, split:] = 1.0, targets
-        for first in range(0, len(rows), 64):  # transposed in strips that stay in the cache
-            rows[first : first + 64, 1:split] = features[first : first + 64] - self.shift[: self.features]
-        # Of SciPy's QR routines only this one releases the GIL.
-        packed = lapack.dgeqrf(rows, lwork=64 * side, overwrite_a=True)[0]
-        factor = np.zeros((side, side), order="F")
-        factor[: len(rows)] = np.triu(packed[:side])
-        return factor
-
-    def _add_to_gram(self, shards: list[tuple[Floats, Floats]]) -> bool:
+    def _add_to_gram(self, shards: list[Shard]) -> bool:
         """Add the shards if that is safe, and say whether it was."""
         assert self.ridge
         gram = gram_matrix(shards, self.shift[: self.features])
@@ -130,7 +117,7 @@ class StreamingRidge:
             factor[:split, :split] = root
             factor[:split, split:] = linalg.solve_triangular(root, self.gram[:split, split:], trans="T")
         if self.factor is not None:
-            factor = _merge(factor, self.factor)
+            factor = merged_factors(factor, self.factor)
         solution = linalg.solve_triangular(factor[:split, :split], factor[:split, split:])
         return Readout(solution[1:], solution[0], np.full(side - split, ridge))
 
@@ -158,11 +145,6 @@ class StreamingRidge:
         unexplained = np.ones(len(outputs))
         np.divide(errors[best, outputs], variance, out=unexplained, where=errors[best, outputs] < variance)
         return Readout(weights, intercept, candidates[best], unexplained)
-
-
-def _merge(first: Floats, second: Floats) -> Floats:
-    """The triangular factor of two such factors, one on top of the other."""
-    return lapack.dtpqrt(len(second), min(32, len(second)), first, second)[0]
 
 
 def _svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:

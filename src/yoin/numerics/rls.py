@@ -13,7 +13,7 @@ import numpy as np
 
 from yoin.numerics import Floats
 from yoin.numerics.checks import positive_number
-from yoin.numerics.compiler import kernel
+from yoin.numerics.compiler import inline, kernel
 from yoin.numerics.lanes import LANES, load, multiply_add, spread, store, total
 from yoin.numerics.progress import progress
 from yoin.numerics.ridge import MOST_FEATURES, Readout
@@ -39,10 +39,11 @@ def covariance(columns: Floats, diagonal: Floats) -> Floats:
     return factor[:, :size].T * diagonal @ factor[:, :size]
 
 
-@kernel
+@inline
 def absorb(columns: Floats, diagonal: Floats, row: Floats, gain: Floats) -> float:
     """Update P with a padded `row`, leave P r (from before) in `gain`, and return c."""
-    gain[:] = 0.0
+    for run in range(len(gain) // LANES):
+        store(gain, run, spread(0.0))
     size, first, divisor, projection = len(diagonal), 0, 1.0, row[0]
     for column in range(size):
         runs = column // LANES + 1
@@ -64,7 +65,7 @@ def absorb(columns: Floats, diagonal: Floats, row: Floats, gain: Floats) -> floa
     return 1.0 / divisor
 
 
-@kernel
+@inline
 def correct(weights: Floats, outputs: Floats, targets: Floats, gain: Floats, scale: float) -> float:
     """Apply what `absorb` found to the first rows of `weights`, and return the norm of their change."""
     squares = 0.0
@@ -93,9 +94,10 @@ class RecursiveRidge:
         features, targets = (np.require(part, np.float64, ["C", "W"]) for part in (features, targets))
         errors, cap = np.empty(targets.shape), _WIND_UP * max(1.0, 1 / self.ridge)
         chunk = max(1, _CHUNK_PRODUCTS // (self.columns.size + self.weights.size + 500))
+        row, gain = aligned_zeros(2, self.weights.shape[1])
         with progress("Learning", len(errors)) as advance:
             for rows in (slice(first, first + chunk) for first in range(0, len(errors), chunk)):
-                state = self.columns, self.diagonal, self.weights, self.means
+                state = self.columns, self.diagonal, self.weights, self.means, row, gain
                 _learn(features[rows], targets[rows], errors[rows], *state, self.forgetting, cap, self.intercept)
                 advance(chunk)
         if not (np.isfinite(self.weights).all() and np.isfinite(self.diagonal).all()):
@@ -118,13 +120,13 @@ def _learn(
     diagonal: Floats,
     weights: Floats,
     means: Floats,
+    row: Floats,
+    gain: Floats,
     forgetting: float,
     cap: float,
     intercept: bool,
 ) -> None:
     size = len(diagonal)
-    work = aligned_zeros(2, weights.shape[1])
-    row, gain = work[0], work[1]
     for time in range(len(features)):
         if forgetting < 1:
             for column in range(size):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from yoin.numerics import Floats
+from yoin.numerics.checks import true_or_false
 
 _BLOCK_VALUES = 2**16  # temporaries of this size stay in the cache
 
@@ -15,3 +16,9 @@ def centre_and_spread(values: Floats) -> tuple[Floats, Floats]:
     mean = sum((block / size).sum(axis=0) for block in blocks) / len(values)
     spread = np.sqrt(sum(((block / size - mean) ** 2).sum(axis=0) for block in blocks) / len(values))
     return mean * size, np.where(spread > 1e-13, spread, 1.0) * size
+
+
+def scaling_of(values: Floats, scale: bool) -> tuple[Floats, Floats]:
+    """The centre and spread under a model's setting `scale`."""
+    columns = values.shape[1]
+    return centre_and_spread(values) if true_or_false("scale", scale) else (np.zeros(columns), np.ones(columns))

@@ -6,22 +6,23 @@ from typing import Any
 import numpy as np
 
 from yoin.numerics import Floats
-from yoin.numerics.compiler import inline, kernel
+from yoin.numerics.compiler import inline
 from yoin.numerics.lanes import LANES, Lanes, load, multiply_add, spread, store, total
 
+_CACHE_LINE = 64  # bytes
 
-@kernel
-def aligned_zeros(rows: int, columns: int) -> Floats:
+
+def aligned_zeros(rows: int, columns: int, dtype: Any = np.float64) -> Floats:
     """Zeros that start on a cache line: a vector load across two lines costs double."""
-    padded = np.zeros(rows * columns + 8)
-    skip = -np.int64(padded.ctypes.data // 8) % 8
-    return padded[skip : skip + rows * columns].reshape(rows, columns)
+    spare = np.zeros(rows * columns + LANES, dtype)
+    skip = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
+    return spare[skip : skip + rows * columns].reshape(rows, columns)
 
 
-def padded(values: Floats) -> Floats:
+def padded(values: Floats, dtype: Any = np.float64) -> Floats:
     """An aligned copy, with zeros that fill the last axis up to a multiple of LANES."""
     rows, length = math.prod(values.shape[:-1]), values.shape[-1]
-    copy = aligned_zeros(rows, length + -length % LANES)
+    copy = aligned_zeros(rows, length + -length % LANES, dtype)
     copy[:, :length] = values.reshape(rows, length)
     return copy.reshape(*values.shape[:-1], copy.shape[1])
 
@@ -46,7 +47,8 @@ def add_scaled(target: Floats, factor: float, vector: Floats) -> None:
 def sparse_dot(starts: Any, columns: Any, values: Floats, row: int, vectors: Floats) -> Lanes:
     """One row of a CSR matrix, with unsigned indices, times `vectors` (columns, LANES)."""
     # Two sums, so that a multiply-add need not wait for the one before it.
-    one, even, odd = np.uint64(1), spread(0.0), spread(0.0)
+    one, even = np.uint64(1), spread(values.dtype.type(0))
+    odd = even
     entry, end = starts[row], starts[row + 1]
     while entry + one < end:
         even = multiply_add(values[entry], load(vectors, columns[entry]), even)
@@ -58,7 +60,8 @@ def sparse_dot(starts: Any, columns: Any, values: Floats, row: int, vectors: Flo
 @inline
 def scalar_sparse_dot(starts: Any, columns: Any, values: Floats, row: int, vector: Floats) -> float:
     """The same for one vector."""
-    one, even, odd = np.uint64(1), 0.0, 0.0
+    one, even = np.uint64(1), values.dtype.type(0)
+    odd = even
     entry, end = starts[row], starts[row + 1]
     while entry + one < end:
         even += values[entry] * vector[columns[entry]]

@@ -8,20 +8,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigs
 
 from yoin.numerics import Floats
-from yoin.numerics.checks import whole_number
 from yoin.numerics.threads import serial_blas
 
 _DENSE_LIMIT = 150  # units up to which finding every eigenvalue is the quicker way
 _POWER = 24
-
-
-def random_streams(random_state: Any, count: int) -> list[np.random.Generator]:
-    """Independent generators, so that changing one random part leaves the others as they were."""
-    if isinstance(random_state, np.random.Generator | np.random.RandomState):
-        random_state = int.from_bytes(random_state.bytes(16))
-    elif random_state is not None:
-        whole_number("random_state", random_state, least=0)
-    return np.random.default_rng(random_state).spawn(count)
 
 
 def sparse_weights(units: int, connections: int, radius: float, rng: np.random.Generator) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from yoin.numerics import Floats
-from yoin.numerics.scaling import centre_and_spread
+from yoin.numerics.scaling import scaling_of
 from yoin.reservoir.reservoir import Reservoir
 
 
@@ -30,13 +30,8 @@ class EchoStateNetwork(BaseEstimator):
     def _draw_reservoir(self, sequences: list[Floats]) -> None:
         if not isinstance(self.reservoir, Reservoir | None):
             raise ValueError(f"reservoir={self.reservoir!r} is unknown: give None or a Reservoir.")
-        if self.scale not in (True, False):
-            raise ValueError(f"scale={self.scale!r} is unknown: give True or False.")
         self.reservoir_ = clone(self.reservoir or default_reservoir()).fit(sequences[0][:1])
-        features = sequences[0].shape[1]
-        self.centre_, self.spread_ = (
-            centre_and_spread(np.concatenate(sequences)) if self.scale else (np.zeros(features), np.ones(features))
-        )
+        self.centre_, self.spread_ = scaling_of(np.concatenate(sequences), self.scale)
 
     def _scaled(self, sequences: list[Floats]) -> list[Floats]:
         return [(sequence - self.centre_) / self.spread_ for sequence in sequences]

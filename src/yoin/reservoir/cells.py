@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 
 from yoin.numerics.checks import one_of, real_number
 from yoin.numerics.compiler import inline
-from yoin.numerics.lanes import Lanes, exp, spread, tanh
+from yoin.numerics.lanes import Lanes, exp, tanh
 
 _ONE_TANH, _INSIDE, _IDENTITY, _TANH, _GAUSSIAN = range(5)
 _DRIVES = {"inside": _INSIDE, "identity": _IDENTITY, "tanh": _TANH, "gaussian": _GAUSSIAN}
@@ -68,7 +68,7 @@ def checked_cell(cell: ExcitatoryInhibitory | None) -> Cell:
 def respond(cell: Cell, recurrent: Lanes, drive: Lanes) -> Lanes:
     if cell.form == _ONE_TANH:
         return tanh(recurrent + drive)
-    inside = drive if cell.form == _INSIDE else spread(0.0)
+    inside = drive * (1.0 if cell.form == _INSIDE else 0.0)
     excitation = cell.b_exc * tanh(cell.a_exc * recurrent + inside)
     response = excitation - cell.b_inh * tanh(cell.a_inh * recurrent + inside)
     if cell.form == _IDENTITY:

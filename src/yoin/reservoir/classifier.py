@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from yoin.numerics import Floats
-from yoin.numerics.checks import class_members, finite, forget
+from yoin.numerics.checks import class_members, finite
+from yoin.numerics.fitting import all_or_nothing, starts_afresh
 from yoin.numerics.ridge import StreamingRidge
 from yoin.numerics.sequences import as_sequences, is_several
 from yoin.numerics.threads import serial_blas
@@ -49,10 +50,11 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         self.ridge = ridge
         self.scale = scale
 
+    @starts_afresh
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        forget(self)
         return self.partial_fit(X, y)
 
+    @all_or_nothing
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn from further sequences. The first call fixes the scaling, and the classes: y's, or `classes`."""
         first = not self.__sklearn_is_fitted__()
@@ -130,5 +132,5 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
             total, last = np.zeros((2, len(batch), len(network.bias)))
             for parts, block in stream_states(network, batch, last):
                 for part in parts:
-                    total[part.sequence] += block[part.rows].sum(axis=0)
+                    total[part.sequence] += block[part.rows].sum(axis=0, dtype=np.float64)
             yield np.hstack([total / [[len(sequence)] for sequence in batch], last])

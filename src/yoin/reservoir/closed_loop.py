@@ -1,10 +1,7 @@
 """The kernel that feeds one reservoir its own output."""
 
-import numpy as np
-
 from yoin.numerics import Floats, Ints
 from yoin.numerics.compiler import kernel
-from yoin.numerics.vectors import aligned_zeros
 from yoin.reservoir.step import Network, step_alone
 
 
@@ -27,16 +24,16 @@ def generate_alone(
     known: Floats,
     state: Floats,
     out: Floats,
+    inputs: Floats,
+    work: Floats,
 ) -> None:
     """Fill `out[1:]`, going on from the output in `out[0]` and moving `state` on in place.
 
     Input channel i is output `sources[i]` of the step before, or `known[step, i]` where that is -1.
-    Either is standardised by `centre` and `spread`. `weights` is (outputs, units).
+    Either is standardised by `centre` and `spread`. `weights` is (outputs, units). The last two are scratch.
     """
     units = len(state)
-    work = aligned_zeros(3, len(network.leak))
     padded, recurrent, drive = work[0], work[1], work[2]
-    inputs = np.zeros(len(sources))
     for unit in range(units):
         padded[unit] = state[unit]
     for step in range(len(out) - 1):

@@ -1,102 +1,103 @@
-"""Kernels that drive a reservoir with pieces of input, and record its states.
-
-A piece is the rows `starts[i]` to `stops[i]` of `inputs`, run from `initial[i]`; its states go to the
-same rows of `out`. With `mend`, `out` already holds a run from another start, and a piece stops as
-soon as it has merged with that run. `gaps[i]` then gets 0, or else the distance left at its end.
-"""
+"""Drive a reservoir with pieces of input, and record its states."""
 
 import numpy as np
 
 from yoin.numerics import Floats, Ints
 from yoin.numerics.compiler import inline, kernel
 from yoin.numerics.lanes import LANES
-from yoin.numerics.vectors import aligned_zeros
+from yoin.numerics.tiles import transpose
 from yoin.reservoir.step import Network, step_alone, step_lanes
 
-_MERGED = 4e-15  # of the largest state: rounding alone keeps two runs about this far apart
+FEWEST_LANES = 3  # fewer pieces than this are quicker one at a time
+_MERGED = {
+    "float64": 4e-15,
+    "float32": 5e-7,
+}  # of the largest state: rounding alone keeps two runs about this far apart
+_BRIEF = 2**19  # multiplications: so few do not repay compiling a second kernel
 _CHECK_EVERY = 8
-_TILE = 64  # units whose lanes stay in the first-level cache while they are copied out
+
+
+def follow(
+    network: Network, inputs: Floats, starts: Ints, stops: Ints, initial: Floats, out: Floats, mend: bool
+) -> Floats:
+    """Run up to LANES pieces: the rows `starts[i]` to `stops[i]` of `inputs`, from `initial[i]`, into those of `out`.
+
+    With `mend`, `out` already holds a run from another start, and a piece stops as soon as it has
+    merged with that run. Its entry in the result is then 0, and else the distance left at its end.
+    """
+    gaps, merged = np.zeros(len(starts)), _MERGED[out.dtype.name] * mend
+    if len(starts) >= FEWEST_LANES or (stops - starts).max() * len(network.weights) < _BRIEF:
+        current, state, following = network.scratch_in_lanes()
+        state[:, : len(starts)] = initial.T
+        rows = np.full(LANES, -1)
+        rows[: len(starts)] = starts
+        _follow_in_lanes(network, inputs, rows, stops, out, gaps, merged, current, state, following)
+        return gaps
+    for piece, part in enumerate(map(slice, starts, stops)):
+        state, recurrent, drive = network.scratch_alone()[1]
+        state[: out.shape[1]] = initial[piece]
+        gaps[piece] = _follow_alone(network, inputs[part], out[part], merged, state, recurrent, drive)
+    return gaps
 
 
 @inline
-def _gap(state: Floats, recorded: Floats) -> float:
+def _gap(state: Floats, recorded: Floats, merged: float) -> float:
     distance = size = 0.0
     for unit in range(len(recorded)):
-        distance = max(distance, abs(state[unit] - recorded[unit]))
-        size = max(size, abs(state[unit]), abs(recorded[unit]))
-    return 0.0 if distance <= _MERGED * size else distance / size
+        new, old = state[unit], recorded[unit]
+        distance = abs(new - old) if abs(new - old) > distance else distance
+        size = abs(new) if abs(new) > size else size
+    return 0.0 if distance <= merged * size else distance / (size + distance)
 
 
 @kernel
-def follow_in_lanes(
+def _follow_in_lanes(
     network: Network,
     inputs: Floats,
-    starts: Ints,
+    rows: Ints,
     stops: Ints,
-    initial: Floats,
     out: Floats,
     gaps: Floats,
-    mend: bool,
+    merged: float,
+    current: Floats,
+    state: Floats,
+    following: Floats,
 ) -> None:
-    """Run up to LANES pieces side by side."""
-    units, features, count = out.shape[1], inputs.shape[1], len(starts)
-    state, following = aligned_zeros(units, LANES), aligned_zeros(units, LANES)
-    current = aligned_zeros(features, LANES)
-    lengths = np.empty(count, np.int64)
-    for lane in range(count):
-        lengths[lane] = stops[lane] - starts[lane]
-        for unit in range(units):
-            state[unit, lane] = initial[lane, unit]
-
+    """`rows` has each lane's place, or -1 once it has stopped."""
+    units, count = len(state), len(stops)
     step, running = 0, count
     while running:
         for lane in range(count):
-            if step < lengths[lane]:
-                for feature in range(features):
-                    current[feature, lane] = inputs[starts[lane] + step, feature]
+            for feature in range(len(current) if rows[lane] >= 0 else 0):
+                current[feature, lane] = inputs[rows[lane], feature]
         step_lanes(network, current, state, following)
         state, following = following, state
-
-        running = 0
+        for lane in range(count if merged else 0):
+            if rows[lane] >= 0 and (step % _CHECK_EVERY == 0 or rows[lane] == stops[lane] - 1):
+                gaps[lane] = _gap(state[:, lane], out[rows[lane]], merged)
+                rows[lane] = rows[lane] if gaps[lane] else -1
+        for first in range(0, units - units % LANES, LANES):
+            transpose(out, rows, state, first)
+        step, running = step + 1, 0
         for lane in range(count):
-            last = lengths[lane] - 1
-            if mend and step <= last and (step % _CHECK_EVERY == 0 or step == last):
-                gaps[lane] = _gap(state[:, lane], out[starts[lane] + step])
-                if gaps[lane] == 0.0:
-                    lengths[lane] = step
-            running += step + 1 < lengths[lane]
-        for first in range(0, units, _TILE):
-            for lane in range(count):
-                if step < lengths[lane]:
-                    row = np.uint64(starts[lane] + step)
-                    for unit in range(np.uint64(first), np.uint64(min(first + _TILE, units))):
-                        out[row, unit] = state[unit, lane]
-        step += 1
+            if rows[lane] >= 0:
+                for unit in range(units - units % LANES, units):
+                    out[rows[lane], unit] = state[unit, lane]
+                rows[lane] = rows[lane] + 1 if rows[lane] + 1 < stops[lane] else -1
+                running += rows[lane] >= 0
 
 
 @kernel
-def follow_alone(
-    network: Network,
-    inputs: Floats,
-    starts: Ints,
-    stops: Ints,
-    initial: Floats,
-    out: Floats,
-    gaps: Floats,
-    mend: bool,
-) -> None:
-    """Run the pieces one after another."""
-    units = out.shape[1]
-    work = aligned_zeros(3, len(network.leak))
-    state, recurrent, drive = work[0], work[1], work[2]
-    for piece in range(len(starts)):
-        for unit in range(units):
-            state[unit] = initial[piece, unit]
-        for row in range(starts[piece], stops[piece]):
-            step_alone(network, inputs[row], state, recurrent, drive)
-            if mend and (row % _CHECK_EVERY == 0 or row == stops[piece] - 1):
-                gaps[piece] = _gap(state, out[row])
-                if gaps[piece] == 0.0:
-                    break
-            for unit in range(units):
-                out[row, unit] = state[unit]
+def _follow_alone(
+    network: Network, inputs: Floats, out: Floats, merged: float, state: Floats, recurrent: Floats, drive: Floats
+) -> float:
+    gap = 0.0
+    for row in range(len(out)):
+        step_alone(network, inputs[row], state, recurrent, drive)
+        if merged and (row % _CHECK_EVERY == 0 or row == len(out) - 1):
+            gap = _gap(state, out[row], merged)
+            if not gap:
+                break
+        for unit in range(out.shape[1]):
+            out[row, unit] = state[unit]
+    return gap

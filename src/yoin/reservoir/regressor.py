@@ -10,7 +10,8 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from yoin.numerics import Floats, Ints
-from yoin.numerics.checks import forget, is_auto, one_of, whole_number
+from yoin.numerics.checks import is_auto, one_of, whole_number
+from yoin.numerics.fitting import all_or_nothing, starts_afresh
 from yoin.numerics.progress import progress
 from yoin.numerics.ridge import StreamingRidge
 from yoin.numerics.rls import RecursiveRidge
@@ -73,10 +74,11 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         self.readout = readout
         self.forgetting = forgetting
 
+    @starts_afresh
     def fit(self, X: Any, y: Any) -> Self:
-        forget(self)
         return self.partial_fit(X, y)
 
+    @all_or_nothing
     def partial_fit(self, X: Any, y: Any, *, new_sequence: bool = False) -> Self:
         """Learn from further rows. They continue the last sequence, unless new or given as a list.
 
@@ -90,7 +92,6 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         continues = not (first or new_sequence or is_several(X))
         washouts = [0] if continues else self._washouts(inputs)
 
-        # Work on a copy, so that Ctrl-C leaves the model as it was.
         sums = deepcopy(self.sums_)
         state = self.state_[None].copy() if continues else None
         for parts, block in stream_states(self.reservoir_.network(), self._scaled(inputs), state):
@@ -100,7 +101,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
             sums.add(block[rows], wanted[rows])
         readout = sums.solve()
 
-        self.sums_, self.state_, self.last_target_ = sums, block[-1].copy(), targets[-1][-1].copy()
+        self.sums_, self.state_, self.last_target_ = sums, block[-1].astype(np.float64), targets[-1][-1].copy()
         self.lowest_ = np.min([self.lowest_, *(target.min(axis=0) for target in targets)], axis=0)
         self.highest_ = np.max([self.highest_, *(target.max(axis=0) for target in targets)], axis=0)
         self.ridge_, self.intercept_ = self._shaped(readout.ridge), self._shaped(readout.intercept)
@@ -182,20 +183,11 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         span = self.highest_ - self.lowest_
         slack = _RUNAWAY * np.where(span > 0, span, np.abs(self.highest_) + 1e-300)
         chunk = max(1, _CHUNK_PRODUCTS // (len(network.weights) + weights.size))
+        feedback, scratch = (sources, self.centre_, self.spread_), network.scratch_alone()
         with progress("Generating", len(out)) as advance:
             for begin in range(0, len(out), chunk):
                 rows = out[begin : begin + chunk + 1]
-                generate_alone(
-                    network,
-                    weights,
-                    intercept,
-                    sources,
-                    self.centre_,
-                    self.spread_,
-                    given[begin:],
-                    state,
-                    rows,
-                )
+                generate_alone(network, weights, intercept, *feedback, given[begin:], state, rows, *scratch)
                 sane = ((rows >= self.lowest_ - slack) & (rows <= self.highest_ + slack)).all(axis=1)
                 if not sane.all():
                     bad = begin + int(sane.argmin())

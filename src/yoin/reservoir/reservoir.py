@@ -9,10 +9,12 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from yoin.numerics import Floats
-from yoin.numerics.checks import finite, is_auto, real_number, shaped, whole_number
-from yoin.numerics.lanes import LANES
+from yoin.numerics.checks import finite, is_auto, one_of, real_number, shaped, whole_number
+from yoin.numerics.fitting import starts_afresh
+from yoin.numerics.seeds import random_streams
 from yoin.numerics.sequences import initial_states, input_sequences, is_several, split_like
-from yoin.numerics.weights import random_streams, sparse_weights
+from yoin.numerics.vectors import padded
+from yoin.numerics.weights import sparse_weights
 from yoin.reservoir.cells import ExcitatoryInhibitory, checked_cell
 from yoin.reservoir.step import Network
 from yoin.reservoir.stream import all_states
@@ -37,7 +39,8 @@ class Reservoir(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     cell : None for one tanh, or an `ExcitatoryInhibitory`, which takes the place of the tanh.
     weights, input_weights, bias : A (units, units; dense or sparse), W_in (units, features) and the
         bias (units,), used exactly as given.
-    random_state : seeds whichever of those three are not given.
+    dtype : of the states. "float32" is quicker and half the size, and good to about 1e-6.
+    random_state : seeds whichever of the weights are not given.
 
     Attributes
     ----------
@@ -57,6 +60,7 @@ class Reservoir(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         weights: Any = None,
         input_weights: ArrayLike | None = None,
         bias: ArrayLike | None = None,
+        dtype: Any = "float64",
         random_state: Any = 0,
     ) -> None:
         self.units = units
@@ -69,12 +73,15 @@ class Reservoir(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.weights = weights
         self.input_weights = input_weights
         self.bias = bias
+        self.dtype = dtype
         self.random_state = random_state
 
+    @starts_afresh
     def fit(self, X: Any, y: Any = None) -> Self:
         """Draw the weights. Only the number of X's features matters."""
         features = input_sequences(self, X, reset=True)[0].shape[1]
         checked_cell(self.cell)
+        self._precision()
         given: list[Any] = [part for part in (self.weights, self.input_weights, self.bias) if np.shape(cast(Any, part))]
         units = whole_number("units", np.shape(given[0])[0] if given else self.units, most=MOST_UNITS)
         leak = _one_or_each("leak", self.leak, units, "unit")
@@ -110,15 +117,20 @@ class Reservoir(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         units = len(self.bias_)
         # The kernels trust their indices, so what a user or a file may have changed is checked here.
         weights = _own_weights(self.weights_, units)
+        leak, dtype = _one_or_each("leak_", self.leak_, units, "unit"), self._precision()
         return Network(
             weights.indptr.astype(np.uint64),
             weights.indices.astype(np.uint32),
-            weights.data,
-            shaped("input_weights_", self.input_weights_, (units, self.n_features_in_)),
-            shaped("bias_", self.bias_, (units,)),
-            np.append(_one_or_each("leak_", self.leak_, units, "unit"), np.zeros(-units % LANES)),
+            weights.data.astype(dtype, copy=False),
+            shaped("input_weights_", self.input_weights_, (units, self.n_features_in_)).astype(dtype, copy=False),
+            shaped("bias_", self.bias_, (units,)).astype(dtype, copy=False),
+            padded(leak, dtype),
             checked_cell(self.cell),
         )
+
+    def _precision(self) -> str:
+        name = np.dtype(self.dtype).name if isinstance(self.dtype, type | np.dtype) else self.dtype
+        return one_of("dtype", name, ("float64", "float32"))
 
     @property
     def _n_features_out(self) -> int:

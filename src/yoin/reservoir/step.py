@@ -6,14 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yoin.numerics import Floats
-from yoin.numerics.compiler import inline, kernel
+from yoin.numerics.compiler import inline
 from yoin.numerics.lanes import LANES, Lanes, load, multiply_add, spread, store
-from yoin.numerics.vectors import scalar_sparse_dot, sparse_dot
+from yoin.numerics.vectors import aligned_zeros, scalar_sparse_dot, sparse_dot
 from yoin.reservoir.cells import Cell, respond
 
 
 class Network(NamedTuple):
-    """A reservoir's weights as the kernels take them. Unsigned indices spare a check for negative ones."""
+    """A reservoir's weights as the kernels take them. Unsigned indices spare a check for negative ones.
+
+    The floats are all float64 or all float32, and the states are too.
+    """
 
     row_starts: NDArray[np.uint64]
     columns: NDArray[np.uint32]
@@ -23,13 +26,23 @@ class Network(NamedTuple):
     leak: Floats  # padded to a multiple of LANES
     cell: Cell
 
+    def scratch_alone(self) -> tuple[Floats, Floats]:
+        """Room for one row of input, and for `step_alone`'s three vectors."""
+        dtype = self.weights.dtype
+        return np.zeros(self.input_weights.shape[1], dtype), aligned_zeros(3, len(self.leak), dtype)
+
+    def scratch_in_lanes(self) -> list[Floats]:
+        """Room for `step_lanes`' input and its two states."""
+        units, features = self.input_weights.shape
+        return [aligned_zeros(rows, LANES, self.weights.dtype) for rows in (features, units, units)]
+
 
 @inline
 def _leaky(leak: Lanes, old: Lanes, response: Lanes) -> Lanes:
     return multiply_add(leak, response, (1.0 - leak) * old)
 
 
-@kernel
+@inline
 def step_lanes(network: Network, inputs: Floats, state: Floats, following: Floats) -> None:
     """Write the step after `state` (units, LANES), given `inputs` (features, LANES), to `following`."""
     row_starts, columns, weights, input_weights, bias, leak, cell = network
@@ -43,7 +56,7 @@ def step_lanes(network: Network, inputs: Floats, state: Floats, following: Float
         store(following, unit, _leaky(leak[unit], load(state, unit), response))
 
 
-@kernel
+@inline
 def step_alone(network: Network, inputs: Floats, state: Floats, recurrent: Floats, drive: Floats) -> None:
     """Advance one `state` in place. It and the two scratch vectors are padded as `network.leak` is."""
     row_starts, columns, weights, input_weights, bias, leak, cell = network

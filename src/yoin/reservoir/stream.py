@@ -14,7 +14,7 @@ from yoin.numerics import Floats, Ints
 from yoin.numerics.lanes import LANES
 from yoin.numerics.progress import progress
 from yoin.numerics.threads import map_on_threads
-from yoin.reservoir.open_loop import follow_alone, follow_in_lanes
+from yoin.reservoir.open_loop import FEWEST_LANES, follow
 from yoin.reservoir.step import Network
 
 _BLOCK_STATES = 2**24  # 128 MB
@@ -22,7 +22,6 @@ _BLOCK_PRODUCTS = 2**32  # a second or two of serial work, after which Ctrl-C is
 _BLOCK_ROWS = 2**16
 _SHORTEST_PIECE = 128
 _AMPLE_PIECE = 600  # long enough that mending its seam is a small part of the work
-_FEWEST_LANES = 3  # fewer pieces than this are quicker one at a time
 _THREAD_PRODUCTS = 2**22  # less work than this does not repay starting a thread
 _SHRINK = 0.05  # mending in lanes goes on only while each round shrinks the gaps this much
 
@@ -51,11 +50,11 @@ def stream_states(
     `states` (sequences, units) gives the first states and is moved on in place; None starts from zero.
     The blocks are consecutive rows of `out`, or without it one buffer that is used again.
     """
-    units, total = len(network.bias), sum(map(len, sequences))
+    units, dtype, total = len(network.bias), network.weights.dtype, sum(map(len, sequences))
     products = len(network.weights) + network.input_weights.size
-    most = max(1, min(_BLOCK_ROWS, _BLOCK_STATES // units, _BLOCK_PRODUCTS // products))
+    most = max(1, min(_BLOCK_ROWS, _BLOCK_STATES // units if out is None else total, _BLOCK_PRODUCTS // products))
     size = -(-total // -(-total // most))  # equal blocks, so that the last one fills the lanes too
-    buffer = np.empty((size, units)) if out is None else out
+    buffer = np.empty((size, units), dtype) if out is None else out
     done, carried = 0, np.zeros(units)
     with progress("Running the reservoir", total) as advance:
         for parts in _plan_blocks([len(sequence) for sequence in sequences], size):
@@ -66,10 +65,9 @@ def stream_states(
                 initial[0] = carried
             block = buffer[0 if out is None else done :][: len(inputs)]
             bounds = np.array([part.offset for part in parts] + [len(inputs)])
-            _fill_block(network, np.ascontiguousarray(inputs), bounds, initial, block)
+            with np.errstate(over="ignore"):  # `_follow` reports what comes of it
+                _fill_block(network, np.ascontiguousarray(inputs, dtype), bounds, initial.astype(dtype), block)
             initial[:] = block[bounds[1:] - 1]
-            if not np.isfinite(initial).all():
-                raise RuntimeError("The reservoir's states overflowed: scale the input or the weights down.")
             carried = initial[-1]
             yield parts, block
             done += len(inputs)
@@ -78,7 +76,7 @@ def stream_states(
 
 def all_states(network: Network, sequences: Sequence[Floats], states: Floats | None = None) -> Floats:
     """The states of all sequences, one after another, as one array."""
-    out = np.empty((sum(map(len, sequences)), len(network.bias)))
+    out = np.empty((sum(map(len, sequences)), len(network.bias)), network.weights.dtype)
     for _ in stream_states(network, sequences, states, out):
         pass
     return out
@@ -106,7 +104,7 @@ def _cut(bounds: Ints) -> tuple[Ints, Ints]:
     lengths, rows = np.diff(bounds), bounds[-1]
     lanes = LANES * max(1, rows // (LANES * _AMPLE_PIECE))
     cuts = np.maximum(1, np.rint(lengths / max(_SHORTEST_PIECE, rows / lanes)).astype(np.int64))
-    if cuts.sum() < 2 * _FEWEST_LANES:
+    if cuts.sum() < 2 * FEWEST_LANES:
         cuts[:] = 1
     part = np.repeat(np.arange(len(lengths)), cuts)
     rank = np.arange(len(part)) - (np.cumsum(cuts) - cuts)[part]
@@ -140,10 +138,7 @@ def _follow(
     gaps = np.zeros(len(starts))
 
     def run(group: Ints) -> None:
-        follow = follow_in_lanes if len(group) >= _FEWEST_LANES else follow_alone
-        found = np.zeros(len(group))
-        follow(network, inputs, starts[group], stops[group], initial[group], out, found, mend)
-        gaps[group] = found
+        gaps[group] = follow(network, inputs, starts[group], stops[group], initial[group], out, mend)
 
     order = np.argsort(starts - stops, kind="stable")
     groups = [order[first : first + LANES] for first in range(0, len(order), LANES)]
@@ -152,4 +147,6 @@ def _follow(
             run(group)
     else:
         map_on_threads(run, groups)
+    if not np.isfinite(out[stops - 1]).all():
+        raise RuntimeError("The reservoir's states overflowed: scale the input or the weights down.")
     return gaps

@@ -8,7 +8,7 @@ from yoin.reservoir.stream import all_states
 
 LONGEST_SHARE = 4  # an automatic washout takes at most this fraction of a sequence
 _LONGEST = 500
-_FORGOTTEN = 1e-12
+_FORGOTTEN = {"float64": 1e-12, "float32": 1e-6}
 
 
 def forgetting_time(network: Network, inputs: Floats) -> int:
@@ -21,7 +21,7 @@ def forgetting_time(network: Network, inputs: Floats) -> int:
     steps, stride = 0, 32
     while steps < len(inputs):
         first, second = np.split(all_states(network, [inputs[steps : steps + stride]] * 2, starts), 2)
-        agree = np.abs(first - second).max(axis=1) < _FORGOTTEN
+        agree = np.abs(first - second).max(axis=1) < _FORGOTTEN[first.dtype.name]
         if agree.any():
             return steps + int(agree.argmax())
         steps += len(agree)

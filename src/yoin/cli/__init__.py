@@ -14,7 +14,7 @@ from yoin.cli.demo import demo
 from yoin.cli.forecast import forecast
 from yoin.cli.generate import generate
 from yoin.cli.recall import recall
-from yoin.cli.terminal import say
+from yoin.cli.terminal import print_result, say
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(forecast)
@@ -27,7 +27,7 @@ app.command()(demo)
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"yoin {yoin.__version__}")
+        print_result(f"yoin {yoin.__version__}\n".encode())
         raise typer.Exit
 
 

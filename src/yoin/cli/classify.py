@@ -80,7 +80,7 @@ def _trained(
     import numpy as np
 
     from yoin.io.features import MOST_CLASSES, find_features
-    from yoin.numerics.weights import random_streams
+    from yoin.numerics.seeds import random_streams
 
     rows = np.flatnonzero(labels != "")
     classes = len(set(labels[rows]))

@@ -4,17 +4,14 @@ from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
+from yoin.cli import options
 from yoin.cli.forecast import forecast
 from yoin.cli.terminal import say
 
 
 def demo(
-    out: Annotated[
-        Path | None, Option(help="Write the forecast here, not to standard output.", metavar="FILE.csv")
-    ] = None,
-    plot: Annotated[Path, Option(help="Where to draw it.", metavar="FILE.png")] = Path("demo.png"),
+    out: options.Out = None,
+    plot: Annotated[Path, options.option("Where to draw it; demo.png by default.", "FILE.png")] = Path("demo.png"),
 ) -> None:
     """Forecast two years of the Mauna Loa CO2 series, and draw it."""
     say("Monthly CO2 at Mauna Loa in ppm, 1958 to 2001 (Keeling and Whorf; public domain).")

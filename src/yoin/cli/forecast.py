@@ -10,8 +10,8 @@ from typer import Option
 import yoin
 from yoin.cli import options
 from yoin.cli.options import option
-from yoin.cli.outputs import check_outputs, load_fitted, picture_bytes, print_result, write_together
-from yoin.cli.terminal import announcing_compilation, say
+from yoin.cli.outputs import check_outputs, deliver, load_fitted, picture_bytes
+from yoin.cli.terminal import announcing_compilation
 
 SOME_FAILED = 3  # the exit status when some series were written and others were not
 _WORTH_WORKERS = 50_000  # values: with fewer, starting the workers takes longer than the work
@@ -37,8 +37,8 @@ def forecast(
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     seed: Annotated[int | None, option("Seeds the reservoirs; 0 by default.", "N")] = None,
-    out: Annotated[Path | None, option("Write the forecast here, not to standard output.", "FILE.csv")] = None,
-    plot: Annotated[Path | None, option("Draw the forecast: png, svg or pdf.", "FILE.png")] = None,
+    out: options.Out = None,
+    plot: options.Plot = None,
     backtest: Annotated[Path | None, option("Write the backtest's predictions.", "FILE.csv")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the forecast and the report as JSON.")] = False,
     save: options.Save = None,
@@ -51,6 +51,7 @@ def forecast(
     check_outputs(
         {"--out": out, "--plot": plot, "--backtest": backtest, "--save": save}, {"the input": file, "--model": model}
     )
+    from yoin.cli.report import report
     from yoin.io.csv_out import csv_bytes
     from yoin.io.model_files import model_bytes
     from yoin.io.tables import read_table
@@ -82,28 +83,22 @@ def forecast(
         files[backtest] = csv_bytes(forecaster.backtest_)
     if save:
         files[save] = model_bytes(forecaster.set_params(n_jobs=None, scheduler=None))
-    write_together(files)
-    _show(results, as_json, print_table=not out)
-    say(*(f"Wrote {path}." for path in files))
+    printed = _as_json(results) if as_json else b"" if out else csv_bytes(results.table())
+    deliver(printed, None, files, report(results))
     if results.failures:
         raise typer.Exit(SOME_FAILED)
 
 
-def _show(results: Any, as_json: bool, print_table: bool) -> None:
-    from yoin.cli.report import report
-    from yoin.io.csv_out import csv_bytes, with_iso_times
+def _as_json(results: Any) -> bytes:
+    from yoin.io.csv_out import with_iso_times
 
-    if as_json:
-        content = {
-            "forecast": with_iso_times(results.table()).to_dict("records"),
-            "series": [result.summary() for result in results.series],
-            "failures": [{"series": name, "cause": cause} for name, cause in results.failures.items()],
-            "notes": results.notes,
-        }
-        print(json.dumps(content, allow_nan=False))
-    elif print_table:
-        print_result(csv_bytes(results.table()))
-    say(*report(results))
+    content = {
+        "forecast": with_iso_times(results.table()).to_dict("records"),
+        "series": [result.summary() for result in results.series],
+        "failures": [{"series": name, "cause": cause} for name, cause in results.failures.items()],
+        "notes": results.notes,
+    }
+    return json.dumps(content, allow_nan=False).encode() + b"\n"
 
 
 def _saved(path: Path, settings: dict[str, Any], columns: dict[str, Any]) -> Any:

@@ -2,47 +2,52 @@
 
 import io
 import os
-import sys
 import warnings
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import yoin
-from yoin.cli.terminal import say
-from yoin.io.atomic import replacing
-from yoin.io.text import printable
+from yoin.cli.terminal import print_result, say
+from yoin.io.atomic import is_stream, replacing
 
 _PICTURES = ("png", "svg", "pdf")
+_MOST_NAMED = 10
 
 
-def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
-    """Both map an option's name to its path. Only --save may replace --model."""
-    earlier = {name: path for name, path in inputs.items() if path}
-    for option, path in outputs.items():
-        if (
-            path is None
-            or (option, str(path)) == ("--out", "-")
-            or (path.exists() and not path.is_file() and not path.is_dir())
-        ):
+def check_outputs(outputs: Mapping[str, Path | list[Path] | None], inputs: Mapping[str, Path | None]) -> None:
+    """Both map an option's name to its path. Only --save may replace an input, and only --model."""
+    earlier = {_identity(path): name for name, path in inputs.items() if path}
+    listed = [
+        (option, path) for option, given in outputs.items() for path in (given if isinstance(given, list) else [given])
+    ]
+    for option, path in listed:
+        if path is None or (option, str(path)) == ("--out", "-") or is_stream(path):
             continue
-        for name, other in earlier.items():
-            if _same_file(path, other) and (option, name) != ("--save", "--model"):
-                raise ValueError(f"{option} {path} would overwrite {name}: choose another name.")
-        if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
+        name = earlier.get(_identity(path))
+        if name and (option, name) != ("--save", "--model"):
+            raise ValueError(f"{option} {path} would overwrite {name}: choose another name.")
+        # A list of files may go in a new folder.
+        folder = os.path.dirname(os.path.realpath(path))
+        is_new = isinstance(outputs[option], list) and not os.path.exists(folder)
+        if path.is_dir() or not os.access(os.path.dirname(folder) if is_new else folder, os.W_OK):
             raise ValueError(
                 f"{option} {path} cannot be written: give a file's name in a folder that you can write to."
             )
+        if path.exists() and not os.access(path, os.W_OK):
+            raise ValueError(f"{option} {path} is write-protected: choose another name.")
         if option == "--plot" and path.suffix[1:].lower() not in _PICTURES:
             raise ValueError(f"--plot {path} has no picture's ending: use one of {', '.join(_PICTURES)}.")
-        earlier[option] = path
+        earlier[_identity(path)] = option
 
 
-def _same_file(output: Path, other: Path) -> bool:
-    if not output.exists() or not (other.exists() or str(other) == "-"):
-        return output.resolve() == other.resolve()
-    return os.path.samestat(output.stat(), os.fstat(0) if str(other) == "-" else other.stat())
+def _identity(path: Path) -> Any:
+    """The same for all names of one file, whether or not it exists yet."""
+    try:
+        status = os.stat(0 if str(path) == "-" else path)
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
 
 
 def picture_bytes(figure: Any, path: Path) -> bytes:
@@ -53,20 +58,14 @@ def picture_bytes(figure: Any, path: Path) -> bytes:
     return buffer.getvalue()
 
 
-def deliver(result: bytes, out: Path | None, files: dict[Path, bytes]) -> None:
-    """Write `files`, and `result` to `out` or else to standard output."""
+def deliver(result: bytes, out: Path | None, files: dict[Path, bytes], report: Iterable[str] = ()) -> None:
+    """Write `files`, and `result` to `out` or else to standard output. If any of it fails, no file is replaced."""
     files = ({out: result} if out and str(out) != "-" else {}) | files
-    write_together(files)
-    if out not in files:
-        print_result(result)
-    say(*(f"Wrote {path}." for path in files))
-
-
-def print_result(content: bytes) -> None:
-    if sys.stdout.isatty():
-        content = "\n".join(map(printable, content.decode().split("\n"))).encode()
-    sys.stdout.buffer.write(content)
-    sys.stdout.flush()
+    with replacing(files):
+        if out not in files:
+            print_result(result)
+    say(*report)
+    say(*([f"Wrote {path}." for path in files] if len(files) <= _MOST_NAMED else [f"Wrote {len(files):,} files."]))
 
 
 def load_fitted(path: Path, command: str, attribute: str) -> Any:
@@ -75,12 +74,3 @@ def load_fitted(path: Path, command: str, attribute: str) -> Any:
     if not hasattr(model, attribute):
         raise ValueError(f"{path} does not hold a model for this command: write one with yoin {command} --save.")
     return model
-
-
-def write_together(contents: dict[Path, bytes]) -> None:
-    """No file is replaced until all have been written."""
-    with ExitStack() as stack:
-        for path, content in contents.items():
-            file = stack.enter_context(replacing(path))
-            file.write(content)
-            file.flush()

@@ -1,6 +1,7 @@
 """`yoin recall`."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -55,7 +56,7 @@ def recall(
     from yoin.hopfield.network import MOST_VALUES
     from yoin.io.patterns import Pattern, as_png, as_text, check_sizes, read_patterns
     from yoin.numerics.checks import whole_number
-    from yoin.numerics.weights import random_streams
+    from yoin.numerics.seeds import random_streams
 
     if not 0 <= noise_strength <= 1:
         raise ValueError(f"--noise-strength {noise_strength} is not allowed: give a probability from 0 to 1.")
@@ -78,7 +79,7 @@ def recall(
 
     images = _image_paths(out, cues) if out and patterns.ndim == 3 else []
     sources = {str(file): file for path in (files or []) + (cue or []) for file in (path, *path.glob("*"))}
-    check_outputs({"--plot": plot} | ({} if images else {"--out": out}), sources)
+    check_outputs({"--out": images or out, "--plot": plot}, sources)
     update = (update_rule or ("async" if files else "sync")).lower()
     memory = yoin.HopfieldNetwork(
         rule=(rule or ("auto" if files else "hebb")).lower().replace("-", "_"),
@@ -95,9 +96,7 @@ def recall(
     written = {plot: picture_bytes(yoin.plot.recall(result), plot)} if plot else {}
     if images:
         images[0].parent.mkdir(exist_ok=True)
-        for path, state in zip(images, result.states, strict=True):
-            check_outputs({"--out": path, "--plot": plot}, sources)
-            written[path] = as_png(state)
+        written |= dict(zip(images, map(as_png, result.states), strict=True))
     rows = "".join(
         as_text(state, one.spelling) + "\n" for state, one in zip(result.states, cues, strict=True) if one.spelling
     )
@@ -141,6 +140,5 @@ def _image_paths(out: Path, cues: list[Any]) -> list[Path]:
     if out.suffix and not out.is_dir():
         raise ValueError(f"--out {out} cannot take {len(cues)} image(s): give a folder, or a .png for one.")
     stems = [Path(cue.source).stem for cue in cues]
-    return [
-        out / (f"{stem}.png" if stems.count(stem) == 1 else f"{stem}-{n}.png") for n, stem in enumerate(stems, start=1)
-    ]
+    counts = Counter(stems)
+    return [out / (f"{stem}.png" if counts[stem] == 1 else f"{stem}-{n}.png") for n, stem in enumerate(stems, start=1)]

@@ -1,15 +1,43 @@
-"""What every command says on standard error."""
+"""What every command prints on standard output, and says on standard error."""
 
+import errno
+import os
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 from yoin.io.text import printable
 
 
 def say(*lines: str) -> None:
-    for line in lines:
-        print(printable(line), file=sys.stderr)
+    """A report that cannot be given is no reason to lose the result."""
+    with suppress(OSError), _writing(sys.stderr, "standard error") as stream:
+        stream.writelines(f"{printable(line)}\n" for line in lines)
+
+
+def print_result(content: bytes) -> None:
+    """A reader that has left, as `head` does, wants no more, and that is no error."""
+    if content:
+        with suppress(BrokenPipeError), _writing(sys.stdout, "standard output") as stream:
+            if stream.isatty():
+                content = "\n".join(map(printable, content.decode().split("\n"))).encode()
+            while content:  # an unbuffered stream may take only a part
+                content = content[stream.buffer.write(content) :]
+
+
+@contextmanager
+def _writing(stream: Any, name: str) -> Iterator[Any]:
+    if stream is None:
+        raise OSError(errno.EBADF, "it is closed", name)
+    try:
+        yield stream
+        stream.flush()
+    except OSError as error:
+        # Python would try the rest again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        error.filename = name
+        raise
 
 
 def announcing_compilation() -> AbstractContextManager[Any]:
@@ -22,7 +50,7 @@ def announcing_compilation() -> AbstractContextManager[Any]:
         def on_start(self, _: Any) -> None:
             if not self.announced:
                 self.announced = True
-                say("Compiling for this processor. This happens once, and takes up to half a minute.")
+                say("Compiling for this processor. This happens once, and takes a few seconds.")
 
         def on_end(self, _: Any) -> None:
             pass

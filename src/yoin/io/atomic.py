@@ -1,34 +1,56 @@
-"""Write a file whole or not at all."""
+"""Write files whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+Content = bytes | Callable[[BinaryIO], None]  # or what writes it
+
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Yield a file that takes the place of `path` only if the block ends without an error."""
-    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device cannot be replaced
-        with open(path, "wb") as stream:
-            yield stream
-        return
-    target = Path(path).resolve()
-    draft = target.with_name(f".yoin-{secrets.token_hex(6)}.part")
+def replacing(contents: Mapping[Path, Content]) -> Iterator[None]:
+    """Write a draft of each file, and put the drafts in their places if the block then ends without an error."""
+    drafts: dict[Path, Path] = {}
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):
-            error.filename = os.fspath(path)
-        raise
+        for path, content in contents.items():
+            try:
+                _draft(path, content, drafts)
+            except OSError as error:
+                error.filename = os.fspath(path)
+                raise
+        yield
+        for draft, target in drafts.items():
+            draft.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe or a device, which is written to and never replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def _draft(path: Path, content: Content, drafts: dict[Path, Path]) -> None:
+    write = content if callable(content) else lambda file: file.write(content)
+    if is_stream(path) or path.is_dir():
+        with path.open("wb") as stream:
+            write(stream)
+        return
+    target = Path(os.path.realpath(path))
+    if target.exists() and not os.access(target, os.W_OK):  # replacing it would get round its protection
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    draft = target.with_name(f".yoin-{secrets.token_hex(6)}.part")
+    drafts[draft] = target
+    with draft.open("xb") as file:
+        if target.exists():
+            shutil.copymode(target, draft)
+        write(file)
+        file.flush()
+        os.fsync(file.fileno())

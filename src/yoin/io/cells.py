@@ -8,13 +8,13 @@ import zipfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import chardet
 
 Rows = Iterator[tuple[int, list[str]]]
 
-MOST_BYTES = 500_000_000
+MOST_BYTES, _PIECE = 500_000_000, 2**24
 # A table has too few letters to tell more encodings apart than these.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932"]
 _SEPARATORS = ["\t", ";", "|", ",", " "]  # a comma or a space may also sit inside a number or a date
@@ -25,15 +25,20 @@ def read_bytes(path: Path) -> bytes:
     """The file's content; the path "-" is standard input."""
     too_large = ValueError(f"The input is over the limit of {MOST_BYTES // 10**6} MB: keep only the part you need.")
     if str(path) == "-":
-        content = sys.stdin.buffer.read(MOST_BYTES + 1)
+        content = _read(sys.stdin.buffer) if sys.stdin else b""
     elif path.stat().st_size > MOST_BYTES:
         raise too_large
     else:
         with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
+            content = _read(file)
     if len(content) > MOST_BYTES:
         raise too_large
     return content
+
+
+def _read(file: BinaryIO) -> bytes:
+    """Up to just past the limit, in pieces: asking for all that at once would reserve the memory."""
+    return b"".join(islice(iter(lambda: file.read(_PIECE), b""), MOST_BYTES // _PIECE + 1))
 
 
 def find_encoding(content: bytes) -> str:

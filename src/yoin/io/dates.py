@@ -4,11 +4,12 @@ import datetime
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from yoin.numerics import Ints
 
@@ -46,6 +47,8 @@ _CLOCK = re.compile(
     r"(?:[:.]?(?P<second>\d\d?(?:[.,]\d+)?)秒?)? ?(?P<meridiem>[ap])?(?:(?<=[ap])\.?m\.?)?"
     r" ?(?P<zone>[a-z]+)? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 )
+_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_USUAL = r"^(?P<date>\d[\d./-]{4,8}\d)[ t](?P<clock>\d\d?:\d[\d:.+ apmz-]{0,30}[\dmz])$"
 _CHUNK = 50_000
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 
@@ -72,30 +75,39 @@ def looks_like_clock(cell: str) -> bool:
 
 def read_times(column: pd.Series) -> list[Reading]:
     """The distinct readings that make sense of the most cells. `column` is all text."""
-    cells = chain.from_iterable(column.iloc[first : first + _CHUNK].tolist() for first in range(0, len(column), _CHUNK))
-    dates: dict[str, int] = {}
-    clocks: dict[str, int] = {}
-    places = np.fromiter(
-        (
-            (dates.setdefault(date, len(dates)), clocks.setdefault(clock, len(clocks)))
-            for date, clock in map(_split, cells)
-        ),
-        dtype=(np.int64, 2),
-    )
-    of_day, offsets = np.array([_clock(clock) for clock in clocks], dtype=np.int64)[places[:, 1]].T
+    (date_places, dates), (clock_places, clocks) = _distinct_parts(column)
+    of_day, offsets = np.array([_clock(clock) for clock in clocks], dtype=np.int64)[clock_places].T
     zoned = offsets != NO_TIME
     if zoned.any():  # a cell with no offset among others takes that of its neighbour
         offsets = offsets[np.maximum.accumulate(np.where(zoned, np.arange(len(zoned)), zoned.argmax()))]
 
     readings: list[Reading] = []
     for order in ORDERS:
-        days = np.array([_day_number(date, order) for date in dates], dtype=np.int64)[places[:, 0]]
+        days = np.array([_day_number(date, order) for date in dates], dtype=np.int64)[date_places]
         valid = (days != NO_TIME) & (of_day != NO_TIME)
         local = np.where(valid, days * valid * DAY + of_day, NO_TIME)
         if not any(np.array_equal(local, other.local) for other in readings):
             readings.append(Reading(order, local, offsets if zoned.any() else None))
     counts = [np.count_nonzero(reading.local != NO_TIME) for reading in readings]
     return [reading for reading, count in zip(readings, counts, strict=True) if count >= 0.98 * max(counts)]
+
+
+def _distinct_parts(column: pd.Series) -> list[tuple[Ints, list[str]]]:
+    """For the cells' dates and for their clock times: each cell's place among the distinct ones, and those."""
+    distinct: list[dict[str, int]] = [{}, {}]
+    places = np.empty((2, len(column)), dtype=np.int64)
+    for first in range(0, len(column), _CHUNK):
+        cells = pa.chunked_array(column.iloc[first : first + _CHUNK].astype("string[pyarrow]")).combine_chunks()
+        # The commonest spellings are split all at once, just as `_split` would do it.
+        parts = compute.extract_regex(compute.ascii_lower(cells), _USUAL)
+        others = parts.is_null()
+        split = [_split(cell) for cell in cells.filter(others).to_pylist()]
+        for part, seen in enumerate(distinct):
+            rest = pa.array([pair[part] for pair in split], cells.type)
+            texts = compute.replace_with_mask(compute.struct_field(parts, part), others, rest).dictionary_encode()
+            numbers = [seen.setdefault(text, len(seen)) for text in texts.dictionary.to_pylist()]
+            places[part, first : first + _CHUNK] = np.take(numbers, texts.indices)
+    return list(zip(places, map(list, distinct), strict=True))
 
 
 def _plain(cell: str) -> str:
@@ -138,6 +150,8 @@ def _month_number(word: str) -> int | None:
 def _day_number(text: str, order: str) -> int:
     """Days from 1970, or NO_TIME. `order` applies only where the text itself leaves the order open."""
     try:
+        if _ISO.fullmatch(text):
+            return datetime.date.fromisoformat(text).toordinal() - _EPOCH
         return _date(_FILLER.sub("", text).strip(" ,"), order).toordinal() - _EPOCH
     except (ValueError, OverflowError):
         return NO_TIME

@@ -4,6 +4,8 @@ import io
 import json
 import os
 import zipfile
+from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -19,8 +21,8 @@ _NAME_OFFSET = 30  # where a zip archive gives its first member's name
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a model, fitted or not. If that fails, an earlier file at `path` stays as it was."""
-    with replacing(path) as file:
-        _write(model, file)
+    with replacing({Path(path): partial(_write, model)}):
+        pass
 
 
 def model_bytes(model: Any) -> bytes:

@@ -17,6 +17,7 @@ from yoin.io.numbers import MISSING, looks_like_number
 
 MOST_ROWS, MOST_CELLS = 10_000_000, 60_000_000
 _HEAD_ROWS, _CHUNK_CELLS = 500, 50_000
+_COMMENTS = ("# ", "#")
 _RUN = 3  # so many rows of data in a row mark the table's body
 
 
@@ -145,7 +146,7 @@ class _Layout:
 
 
 def _find_table(rows: cells.Rows, separator: str | None, blanks: frozenset[str]) -> Table:
-    stripped = ((line, [cell.strip() for cell in row]) for line, row in rows)
+    stripped = ((line, list(map(str.strip, row))) for line, row in rows)
     # A lone quoted "" is how a table of one column spells a missing value.
     filled = ((line, row) for line, row in stripped if any(row) or (row and separator is None))
     head = list(islice(filled, _HEAD_ROWS))
@@ -160,7 +161,7 @@ def _find_table(rows: cells.Rows, separator: str | None, blanks: frozenset[str])
     width = len(header) if header else max(map(len, sample[first:]))
 
     chunks, overlong = [], []
-    body = ((line, row) for line, row in chain(head[first:], filled) if row != header and not _is_comment(row))
+    body = ((line, row) for line, row in chain(head[first:], filled) if row != header and row[0][:2] not in _COMMENTS)
     tail: list[tuple[int, list[str]]] = []
     count = 0
     while chunk := list(islice(body, max(100, _CHUNK_CELLS // width))):
@@ -190,10 +191,6 @@ def _find_table(rows: cells.Rows, separator: str | None, blanks: frozenset[str])
     frame.columns = _names(header or [""] * width)
     unnamed = [name for name, given in zip(frame.columns, header or [""] * width, strict=True) if not given]
     return Table(frame.drop(columns=[name for name in unnamed if (frame[name] == "").all()]), notes, separator)
-
-
-def _is_comment(row: list[str]) -> bool:
-    return row[0].startswith("# ") or row[0] == "#"
 
 
 def _names(header: list[str]) -> list[str]:

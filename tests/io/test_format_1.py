@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from models import NAMES
 
 import yoin
 
@@ -24,7 +25,16 @@ ASK = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name in yoin.__all__ if hasattr(getattr(yoin, name), "fit")])
+@pytest.mark.parametrize("name", NAMES)
 def test_a_saved_model_of_every_kind_answers_as_it_did(name):
     expected = json.loads((FOLDER / "answers.json").read_text())[name]
     np.testing.assert_allclose(ASK[name](yoin.load(FOLDER / f"{name}.yoin")), expected, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_opens_with_every_setting_that_its_kind_now_has(name):
+    assert yoin.load(FOLDER / f"{name}.yoin").get_params(deep=False).keys() == getattr(yoin, name)().get_params().keys()
+
+
+def test_a_reservoir_from_before_float32_stays_in_float64():
+    assert yoin.load(FOLDER / "ESNRegressor.yoin").reservoir_.transform(ROWS).dtype == np.float64

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from yoin.force.base import MOST_UNITS, ForceModel
 from yoin.force.rate_loop import FULL, READOUT, RECURRENT, RateEngine, RateState, wiring
 from yoin.numerics import Floats
-from yoin.numerics.checks import is_auto, one_of, positive_number, real_number, shaped, whole_number
+from yoin.numerics.checks import is_auto, one_of, positive_number, real_number, shaped, side_of, whole_number
 
 _MODES = {"readout": READOUT, "recurrent": RECURRENT, "full": FULL}
 _STEPS_A_TAU, _TAUS_A_SWING = 10, 25
@@ -84,9 +84,8 @@ class ForceNetwork(ForceModel):
 
     def _drawn(self, attempt: int) -> tuple[Floats, Floats, Floats, Floats, RateState]:
         """J, U, B, the hints' weights and the first state."""
-        units = whole_number(
-            "units", self.units if self.weights is None else np.shape(self.weights)[0], most=MOST_UNITS
-        )
+        size = self.units if self.weights is None else side_of("weights", self.weights, MOST_UNITS)
+        units = whole_number("units", size, most=MOST_UNITS)
         outputs, inputs = len(self.centre_), len(self.input_centre_)
         recurrent, fed_back, fed_in, hinted, first, noise = self._streams(attempt, 6)
         if self.weights is None:

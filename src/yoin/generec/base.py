@@ -49,6 +49,7 @@ class GeneRecModel(BaseEstimator, ABC):
     output : "auto" is softmax for classes, and linear for regression; or "logistic" for classes.
     init_scale : times Glorot's uniform range.
     scale : whether to standardise inputs (and a regressor's targets).
+    random_state : seeds the first weights, the order of rows, and those held out.
 
     Attributes
     ----------

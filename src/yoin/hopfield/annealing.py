@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from yoin.numerics import Floats
-from yoin.numerics.checks import positive_number, shaped, whole_number
+from yoin.numerics.checks import positive_number, shaped, side_of, whole_number
 from yoin.numerics.compiler import kernel
 from yoin.numerics.lanes import LANES, load, sign, spread, store, total
 from yoin.numerics.progress import progress
@@ -117,9 +117,7 @@ def max_cut(adjacency: Any, **settings: Any) -> Annealed:
 
 
 def _matrix(name: str, given: Any, symmetric: bool) -> Any:
-    shape = np.shape(given)
-    if len(shape) != 2 or shape[0] != shape[1] or not 0 < shape[0] <= MOST_SPINS:
-        raise ValueError(f"{name} has shape {shape}: give a square matrix of at most {MOST_SPINS:,} rows.")
+    side_of(name, given, MOST_SPINS)
     matrix = sparse.csr_array(given, dtype=np.float64, copy=True)
     matrix.check_format()
     if not np.isfinite(matrix.data).all():

@@ -16,7 +16,7 @@ from yoin.hopfield.memory import Dynamics, Memory
 from yoin.hopfield.rules import WEIGHT_RULES
 from yoin.hopfield.softmax import separating_beta
 from yoin.numerics import Floats, Ints
-from yoin.numerics.checks import is_auto, one_of, positive_number, real_number, shaped, warn, whole_number
+from yoin.numerics.checks import is_auto, one_of, one_or_each, positive_number, real_number, warn, whole_number
 from yoin.numerics.fitting import all_or_nothing, starts_afresh
 from yoin.numerics.seeds import fixed_seed
 from yoin.numerics.threads import serial_blas
@@ -56,6 +56,7 @@ class HopfieldNetwork(BaseEstimator):
     max_iter, tol : recall stops after so many sweeps, or when one changes the energy by less than `tol`.
     degree : of the polynomial rule's F(overlap) = max(overlap, 0)^degree.
     beta : of the softmax rule. "auto" is sharp enough to part the two closest patterns.
+    random_state : seeds the order of updates, annealing, and the trials of rule="auto".
 
     Attributes
     ----------
@@ -172,8 +173,8 @@ class HopfieldNetwork(BaseEstimator):
         return Dynamics(synchronous, max_iter, real_number("tol", self.tol), self.seed_)
 
     def _build(self, rule: str, rows: Floats) -> Memory:
-        given, units = np.ravel(self.threshold), rows.shape[1]
-        thresholds = shaped("threshold", given.repeat(units) if len(given) == 1 else given, (units,))
+        given = np.ravel(self.threshold) if np.ndim(self.threshold) else self.threshold
+        thresholds = one_or_each("threshold", given, rows.shape[1], "unit")
         sharpness = float(whole_number("degree", self.degree, least=2, most=200))
         beta = None if is_auto(self.beta) else positive_number("beta", self.beta)
         if rule == "softmax":

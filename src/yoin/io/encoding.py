@@ -103,8 +103,9 @@ def decode(value: Any, read_array: Callable[[int], Any]) -> Any:
     if kind == "object":
         name, attributes = content
         instance = object.__new__(getattr(import_module(_CLASSES[name]), name))
-        vars(instance).update(_LATER_SETTINGS.get(name, {}))
         vars(instance).update({key: decode(item, read_array) for key, item in attributes.items()})
+        for setting, usual in _LATER_SETTINGS.get(name, {}).items():
+            vars(instance).setdefault(setting, usual)
         return instance
     builders: dict[str, Callable[[Any], Any]] = {
         "dict": dict,

@@ -36,10 +36,29 @@ def positive_number(name: str, value: Any, *, most: float = math.inf) -> float:
 
 def shaped(name: str, values: Any, shape: tuple[int, ...]) -> Floats:
     """A finite copy with the shape that a model needs. One column may be given as a vector."""
-    array = np.array(values.toarray() if hasattr(values, "toarray") else values, dtype=np.float64, order="C")
+    try:
+        array = np.array(values.toarray() if hasattr(values, "toarray") else values, dtype=np.float64, order="C")
+    except (TypeError, ValueError):
+        raise ValueError(f"{name}={values!r:.60} is not allowed: give numbers, in the shape {shape}.") from None
     if array.shape != shape and (*array.shape, 1) != shape:
         raise ValueError(f"{name} has shape {array.shape}, but the model's sizes need {shape}.")
     return finite(name, array.reshape(shape))
+
+
+def one_or_each(name: str, values: Any, count: int, each: str) -> Floats:
+    array = np.asarray(values)
+    if array.dtype.kind not in "iuf" or array.shape not in ((), (1,), (count,)):
+        raise ValueError(f"{name}={values!r} is not allowed: give a number, or one for each {each} ({count}).")
+    return finite(name, np.full(count, array, dtype=np.float64))
+
+
+def side_of(name: str, matrix: Any, most: int) -> int:
+    """The number of rows in a square matrix, dense or sparse."""
+    shape = np.shape(matrix)
+    if len(shape) != 2 or shape[0] != shape[1] or not 0 < shape[0] <= most:
+        given = f"{name} has shape {shape}" if shape else f"{name}={matrix!r:.60} is not allowed"
+        raise ValueError(f"{given}: give a square matrix of at most {most:,} rows.")
+    return int(shape[0])
 
 
 def one_of(name: str, value: Any, options: Collection[str]) -> str:

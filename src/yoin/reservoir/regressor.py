@@ -206,7 +206,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         if one_of("readout", self.readout, ("ridge", "rls")) == "rls":
             self.sums_ = RecursiveRidge(_ONLINE_RIDGE if is_auto(self.ridge) else self.ridge, self.forgetting, *shape)
         elif self.forgetting != 1:
-            raise ValueError(f"forgetting={self.forgetting!r} needs readout='rls'.")
+            raise ValueError(f"forgetting={self.forgetting!r} needs online learning: set readout='rls' too.")
         else:
             self.sums_ = StreamingRidge(self.ridge, *shape)
         self.sources_ = find_sources(inputs[longest], targets[longest])

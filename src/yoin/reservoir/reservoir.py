@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from yoin.numerics import Floats
-from yoin.numerics.checks import finite, is_auto, one_of, real_number, shaped, whole_number
+from yoin.numerics.checks import finite, is_auto, one_of, one_or_each, real_number, shaped, side_of, whole_number
 from yoin.numerics.fitting import starts_afresh
 from yoin.numerics.seeds import random_streams
 from yoin.numerics.sequences import initial_states, input_sequences, is_several, split_like
@@ -84,7 +84,7 @@ class Reservoir(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self._precision()
         given: list[Any] = [part for part in (self.weights, self.input_weights, self.bias) if np.shape(cast(Any, part))]
         units = whole_number("units", np.shape(given[0])[0] if given else self.units, most=MOST_UNITS)
-        leak = _one_or_each("leak", self.leak, units, "unit")
+        leak = one_or_each("leak", self.leak, units, "unit")
         if not ((leak > 0) & (leak <= 1)).all():
             raise ValueError(f"leak={self.leak!r} is not allowed: give values above 0 and at most 1.")
 
@@ -94,7 +94,7 @@ class Reservoir(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if self.bias is None:
             self.bias_ = real_number("bias_scale", self.bias_scale) * bias_rng.uniform(-1, 1, units)
         else:
-            self.bias_ = _one_or_each("bias", self.bias, units, "unit")
+            self.bias_ = one_or_each("bias", self.bias, units, "unit")
         self.leak_ = leak
         return self
 
@@ -117,7 +117,7 @@ class Reservoir(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         units = len(self.bias_)
         # The kernels trust their indices, so what a user or a file may have changed is checked here.
         weights = _own_weights(self.weights_, units)
-        leak, dtype = _one_or_each("leak_", self.leak_, units, "unit"), self._precision()
+        leak, dtype = one_or_each("leak_", self.leak_, units, "unit"), self._precision()
         return Network(
             weights.indptr.astype(np.uint64),
             weights.indices.astype(np.uint32),
@@ -147,21 +147,14 @@ class Reservoir(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if self.input_weights is not None:
             return shaped("input_weights", self.input_weights, (units, features))
         scale = 0.5 / np.sqrt(features) if is_auto(self.input_scale) else self.input_scale
-        return _one_or_each("input_scale", scale, features, "feature") * rng.uniform(-1, 1, (units, features))
+        return one_or_each("input_scale", scale, features, "feature") * rng.uniform(-1, 1, (units, features))
 
 
 def _own_weights(given: Any, units: int) -> Any:
-    if np.shape(given) != (units, units):
+    if side_of("weights", given, MOST_UNITS) != units:
         raise ValueError(f"weights has shape {np.shape(given)}: give a square ({units}, {units}) matrix.")
     weights = sparse.csr_array(given, dtype=np.float64, copy=True)
     weights.check_format()
     if not np.isfinite(weights.data).all():
         finite("weights", abs(weights).sum(axis=1))
     return weights
-
-
-def _one_or_each(name: str, values: ArrayLike, count: int, each: str) -> Floats:
-    array = np.asarray(values)
-    if array.dtype.kind not in "iuf" or array.shape not in ((), (count,)):
-        raise ValueError(f"{name}={values!r} is not allowed: give a number, or one for each {each} ({count}).")
-    return finite(name, np.full(count, array, dtype=np.float64))

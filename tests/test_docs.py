@@ -21,7 +21,7 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
 def test_the_command_reference_has_every_option():
     from typer.main import get_command
 
-    from yoin.cli import app
+    from yoin.cli.commands import app
 
     reference = (ROOT / "docs" / "commands.md").read_text()
     options = {option.opts[0] for command in get_command(app).commands.values() for option in command.params}

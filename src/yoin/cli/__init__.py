@@ -1,53 +1,53 @@
-"""The `yoin` command. Heavy libraries load inside each command, so that `--help` answers at once."""
+"""The `yoin` command: run it, and turn whatever ends it into a short message and an exit status."""
 
 import atexit
 import gc
+import os
+import signal
 import sys
-from typing import Annotated
-
-import typer
-
-import yoin
-from yoin.cli.anneal import anneal
-from yoin.cli.classify import classify
-from yoin.cli.demo import demo
-from yoin.cli.forecast import forecast
-from yoin.cli.generate import generate
-from yoin.cli.recall import recall
-from yoin.cli.terminal import print_result, say
-
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(forecast)
-app.command()(generate)
-app.command()(recall)
-app.command()(anneal)
-app.command()(classify)
-app.command()(demo)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print_result(f"yoin {yoin.__version__}\n".encode())
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
-    """Recurrent networks that learn without backpropagation."""
+import threading
+from typing import Any, NoReturn
 
 
 def main(arguments: list[str] | None = None) -> None:
     # Importing the libraries makes many lasting objects, and scanning them for garbage slows a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    received = []
+
+    def stop(number: int, _: Any) -> None:
+        received.append(number)
+        raise KeyboardInterrupt  # on its way up, it stops the workers and removes the drafts of files
+
+    stopping = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
+    handlers = {number: signal.signal(number, stop) for number in stopping}
     try:
+        from yoin.cli.commands import app
+
         app(arguments, prog_name="yoin")
-    except OSError as error:
-        say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
-    except MemoryError:
-        say("Error: the memory ran out: use fewer rows, series or jobs.")
-    except (ValueError, RuntimeError) as error:
-        say(f"Error: {error}")
-    sys.exit(1)
+    except BaseException as error:
+        if received:  # whatever a library has made of the interruption
+            _exit_at_once(128 + received[0])
+        if not isinstance(error, OSError | MemoryError | ValueError | RuntimeError):
+            raise
+        from yoin.cli.terminal import say
+
+        say(f"Error: {_message(error)}")
+        sys.exit(1)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _exit_at_once(status: int) -> NoReturn:
+    if any(thread.name.startswith("yoin") for thread in threading.enumerate()):
+        os._exit(status)  # Python would wait for a long call that was left to finish
+    sys.exit(status)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "the memory ran out: use fewer rows, series, units or jobs."
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+    return str(error)

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from yoin.force.base import MOST_UNITS, ForceModel
 from yoin.force.rate_loop import FULL, READOUT, RECURRENT, RateEngine, RateState, wiring
 from yoin.numerics import Floats
 from yoin.numerics.checks import is_auto, one_of, positive_number, real_number, shaped, side_of, whole_number
+from yoin.numerics.interrupts import interruptible
 
 _MODES = {"readout": READOUT, "recurrent": RECURRENT, "full": FULL}
 _STEPS_A_TAU, _TAUS_A_SWING = 10, 25
@@ -79,8 +81,9 @@ class ForceNetwork(ForceModel):
 
     def eigenvalues(self) -> tuple[Any, Any]:
         """Of the connections before learning, and of the whole loop J + U W after it."""
+        check_is_fitted(self, "state_")
         after = self.weights_ + self.feedback_weights_ @ self.readout_
-        return np.linalg.eigvals(self._drawn(self.attempt_)[0]), np.linalg.eigvals(after)
+        return interruptible(np.linalg.eigvals, self._drawn(self.attempt_)[0]), interruptible(np.linalg.eigvals, after)
 
     def _drawn(self, attempt: int) -> tuple[Floats, Floats, Floats, Floats, RateState]:
         """J, U, B, the hints' weights and the first state."""

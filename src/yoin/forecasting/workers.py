@@ -5,6 +5,7 @@ from typing import Any
 
 import joblib
 
+from yoin.numerics.interrupts import starting_workers
 from yoin.numerics.progress import progress
 
 _BATCH = 16  # tasks sent to a worker at a time
@@ -22,8 +23,7 @@ def run_all(
     elif len(batches) == 1 or joblib.effective_n_jobs(jobs) == 1:
         outcomes = (_attempt(function, batch) for batch in batches)
     else:
-        calls = (joblib.delayed(_attempt)(function, batch) for batch in batches)
-        outcomes = joblib.Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None)(calls)
+        outcomes = _on_workers(function, batches, jobs)
     results = []
     with progress(label, len(tasks)) as advance:
         for outcome in outcomes:
@@ -40,6 +40,13 @@ def _attempt(function: Callable[..., Any], batch: Sequence[tuple[Any, ...]]) -> 
         except (ValueError, RuntimeError) as error:
             results.append(error)
     return results
+
+
+def _on_workers(function: Callable[..., Any], batches: list[Any], jobs: int | None) -> Iterator[list[Any]]:
+    with joblib.Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None) as parallel:
+        with starting_workers():
+            outcomes = parallel(joblib.delayed(_attempt)(function, batch) for batch in batches)
+        yield from outcomes
 
 
 def _on_cluster(function: Callable[..., Any], batches: list[Any], address: str) -> Iterator[list[Any]]:

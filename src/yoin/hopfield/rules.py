@@ -6,6 +6,7 @@ import numpy as np
 
 from yoin.numerics import Floats
 from yoin.numerics.compiler import kernel
+from yoin.numerics.interrupts import interruptible
 from yoin.numerics.progress import progress
 
 _EPOCHS = 300
@@ -18,7 +19,7 @@ class Stored(NamedTuple):
 
 
 def _from_factor(factor: Floats) -> Stored:
-    weights = factor.T @ factor
+    weights = interruptible(np.matmul, factor.T, factor)
     np.fill_diagonal(weights, 0.0)
     return Stored(weights, factor)
 
@@ -30,7 +31,7 @@ def hebb(patterns: Floats) -> Stored:
 
 def pseudo_inverse(patterns: Floats) -> Stored:
     """W projects on the span of the patterns (Personnaz, Guyon and Dreyfus, 1985)."""
-    _, singular, directions = np.linalg.svd(patterns, full_matrices=False)
+    _, singular, directions = interruptible(np.linalg.svd, patterns, full_matrices=False)
     return _from_factor(directions[singular > 1e-10 * singular[0]])
 
 
@@ -55,15 +56,15 @@ def _add_storkey(weights: Floats, x: Floats, h: Floats) -> None:
 
 def margin(patterns: Floats) -> Stored:
     """Accelerated descent on the squared shortfall of x_i h_i below 1, until all reach 1/2 (after Gardner, 1988)."""
-    step = 0.5 / np.linalg.norm(patterns, 2) ** 2
+    step = 0.5 / interruptible(np.linalg.norm, patterns, 2) ** 2
     weights = previous = np.zeros((patterns.shape[1],) * 2)
     with progress("Storing", _EPOCHS) as advance:
         for epoch in range(_EPOCHS):
             ahead = weights + epoch / (epoch + 3) * (weights - previous)
-            margins = patterns * (patterns @ ahead)
+            margins = patterns * interruptible(np.matmul, patterns, ahead)
             if margins.min() >= 0.5:
                 return Stored(ahead)
-            gradient = (np.maximum(1 - margins, 0) * patterns).T @ patterns
+            gradient = interruptible(np.matmul, (np.maximum(1 - margins, 0) * patterns).T, patterns)
             previous, weights = weights, ahead + step * (gradient + gradient.T)
             np.fill_diagonal(weights, 0.0)
             advance(1)

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import numba
 from numba.core.caching import FunctionCache
 
+from yoin.numerics.interrupts import uninterrupted
+
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # No fast-math: sums keep their order, and NaN stays NaN. No reference counts, which are slow to compile.
@@ -19,6 +21,7 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. It fills the arrays that it is given, and can make none."""
     compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    compiled._compile_for_args = uninterrupted()(compiled._compile_for_args)
     with suppress(RuntimeError):  # nowhere to write a cache, so each process compiles for itself
         compiled._cache = _Cache(function)
     return compiled

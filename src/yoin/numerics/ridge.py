@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
-from scipy.linalg import lapack
 
 from yoin.numerics import Floats
 from yoin.numerics.checks import is_auto, real_number
+from yoin.numerics.interrupts import interruptible
 from yoin.numerics.summaries import Shard, gram_matrix, merged_factors, triangular_factor
 from yoin.numerics.threads import serial_blas
 
@@ -96,7 +96,7 @@ class StreamingRidge:
         # Entries round independently, so the error's norm grows as the root of their number.
         rounding = _EPSILON * np.linalg.norm(gram.diagonal()[1 : 1 + self.features])
         room = self.ridge - rounding * (_MARGIN_TO_START if self.gram is None else _MARGIN_TO_GO_ON)
-        self.gram_is_safe = bool(room > 0 or lapack.dpotrf(self._penalised(gram, room))[1] == 0)
+        self.gram_is_safe = bool(room > 0 or _is_definite(self._penalised(gram, room)))
         if self.gram_is_safe:
             self.gram = gram
         return self.gram_is_safe
@@ -113,7 +113,7 @@ class StreamingRidge:
         if self.gram is None:
             factor[range(1, split), range(1, split)] = np.sqrt(ridge)
         else:
-            root = linalg.cholesky(self._penalised(self.gram, ridge), overwrite_a=True)
+            root = _cholesky(self._penalised(self.gram, ridge))
             factor[:split, :split] = root
             factor[:split, split:] = linalg.solve_triangular(root, self.gram[:split, split:], trans="T")
         if self.factor is not None:
@@ -147,8 +147,20 @@ class StreamingRidge:
         return Readout(weights, intercept, candidates[best], unexplained)
 
 
+def _cholesky(upper: Floats) -> Floats:
+    return interruptible(np.linalg.cholesky, upper.T).T
+
+
+def _is_definite(upper: Floats) -> bool:
+    try:
+        _cholesky(upper)
+    except linalg.LinAlgError:
+        return False
+    return True
+
+
 def _svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     try:
-        return linalg.svd(matrix)
+        return interruptible(np.linalg.svd, matrix)
     except linalg.LinAlgError:  # the quick driver now and then fails to converge on graded matrices
         return linalg.svd(matrix, lapack_driver="gesvd")

@@ -1,0 +1,35 @@
+"""The list of commands. Heavy libraries load inside each one, so that `--help` answers at once."""
+
+from typing import Annotated
+
+import typer
+
+import yoin
+from yoin.cli.anneal import anneal
+from yoin.cli.classify import classify
+from yoin.cli.demo import demo
+from yoin.cli.forecast import forecast
+from yoin.cli.generate import generate
+from yoin.cli.recall import recall
+from yoin.cli.terminal import print_result
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(forecast)
+app.command()(generate)
+app.command()(recall)
+app.command()(anneal)
+app.command()(classify)
+app.command()(demo)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print_result(f"yoin {yoin.__version__}\n".encode())
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Recurrent networks that learn without backpropagation."""

@@ -27,10 +27,10 @@ def check_outputs(outputs: Mapping[str, Path | list[Path] | None], inputs: Mappi
         name = earlier.get(_identity(path))
         if name and (option, name) != ("--save", "--model"):
             raise ValueError(f"{option} {path} would overwrite {name}: choose another name.")
-        # A list of files may go in a new folder.
-        folder = os.path.dirname(os.path.realpath(path))
-        is_new = isinstance(outputs[option], list) and not os.path.exists(folder)
-        if path.is_dir() or not os.access(os.path.dirname(folder) if is_new else folder, os.W_OK):
+        folder = Path(os.path.realpath(path)).parent
+        if isinstance(outputs[option], list) and not folder.exists():  # a list of files may go in a new folder
+            folder = folder.parent
+        if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise ValueError(
                 f"{option} {path} cannot be written: give a file's name in a folder that you can write to."
             )

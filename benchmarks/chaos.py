@@ -1,6 +1,10 @@
 """How long closed-loop reservoirs follow the Lorenz and Mackey-Glass systems."""
 
+import warnings
+from contextlib import suppress
+
 import numpy as np
+from reservoirpy.nodes import Ridge
 
 import yoin
 from yoin.datasets import LORENZ_EXPONENT, lorenz, mackey_glass
@@ -14,8 +18,11 @@ SYSTEMS = {
 }
 
 
-def valid_time(system, ridge, *, noise=0.0, training=5000, seeds=range(5), starts=STARTS, **settings):
-    """The mean valid time over reservoir seeds and starts on trajectories other than the training one."""
+def valid_time(system, ridge, *, noise=0.0, training=5000, seeds=range(5), starts=STARTS, peer=False, **settings):
+    """The mean valid time over reservoir seeds and starts on trajectories other than the training one.
+
+    With `peer`, ReservoirPy fits the readout to the same states.
+    """
     generate, dt, ahead = SYSTEMS[system]
     times = []
     for seed in seeds:
@@ -25,6 +32,11 @@ def valid_time(system, ridge, *, noise=0.0, training=5000, seeds=range(5), start
         seen = (raw - mean) / spread + noise * rng.standard_normal(raw.shape)
         reservoir = yoin.Reservoir(random_state=seed, **settings)
         model = yoin.ESNRegressor(reservoir, ridge=ridge, washout=WASHOUT, scale=False).fit(seen[:-1], seen[1:])
+        if peer:
+            states = model.reservoir_.transform(seen[:-1])
+            readout = Ridge(ridge).fit(states, seen[1:].reshape(len(states), -1), warmup=WASHOUT)
+            model.coef_ = readout.Wout.T.reshape(model.coef_.shape)
+            model.intercept_ = readout.bias.reshape(np.shape(model.intercept_))
         for start in range(1, starts + 1):
             truth = (generate(WASHOUT + ahead, 1000 * seed + start) - mean) / spread
             history = truth[:WASHOUT] + noise * rng.standard_normal(truth[:WASHOUT].shape)
@@ -35,6 +47,15 @@ def valid_time(system, ridge, *, noise=0.0, training=5000, seeds=range(5), start
             future = truth[WASHOUT:][: len(path)]
             times.append(valid_prediction_time(future, path, dt=dt, scale=1.0) if len(path) else 0.0)
     return float(np.mean(times))
+
+
+def peers_best(system, **settings):
+    """ReservoirPy's valid time at whichever ridge suits it best, with hindsight."""
+    times = {}
+    for ridge in (1e-2, 1e-4, 1e-6, 1e-8, 1e-10, 1e-12, 1e-14):
+        with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
+            times[ridge] = valid_time(system, ridge, peer=True, **settings)
+    return f"{max(times.values()):.1f} ({max(times, key=times.get):g})"
 
 
 def main():
@@ -53,6 +74,7 @@ def main():
         ("Lorenz with 1% noise, automatic ridge", "lorenz", "auto", noisy | {"noise": 0.01}),
         ("Mackey-Glass, 300 units", "mackey-glass", 1e-22, delayed),
     ]
-    print("| model | valid time |\n|---|---|")
+    print("| model | valid time | with ReservoirPy's readout (its best ridge) |\n|---|---|---|")
     for name, system, ridge, settings in rows:
-        print(f"| {name} | {valid_time(system, ridge, **settings):.1f} |", flush=True)
+        ours, theirs = valid_time(system, ridge, **settings), peers_best(system, **settings)
+        print(f"| {name} | {ours:.1f} | {theirs} |", flush=True)

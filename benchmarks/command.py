@@ -1,32 +1,29 @@
-"""Time and peak memory of whole `yoin` commands, as files grow."""
+"""Time and peak memory of whole `yoin` commands, as files grow, beside a script that uses statsforecast."""
 
-import os
-import subprocess
-import sys
+import shutil
 import tempfile
-import time
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from processes import COMMAND, measure
 
-# The command reports its own peak, since one measured from outside would count this process's too.
-WRAPPER = """import atexit, sys; from yoin.cli import main
-atexit.register(lambda: print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0], file=sys.stderr))
-main()"""
-
-
-def measure(name, folder, arguments, repeats=1):
-    took, peak = min(run_once(folder, arguments) for _ in range(repeats))
-    print(f"| {name} | {took:.1f} | {peak:.0f} |", flush=True)
+PEER = """import sys, pandas as pd
+from statsforecast.models import AutoETS
+table, season, horizon = pd.read_csv(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
+values = table["y" if "y" in table else "co2"].interpolate()
+for _, series in values.groupby(table["unique_id"]) if "unique_id" in table else [(0, values)]:
+    print(AutoETS(season).forecast(series.to_numpy(), horizon, level=[90]))"""
 
 
-def run_once(folder, arguments):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
-    started = time.perf_counter()
-    command = [sys.executable, "-c", WRAPPER, *arguments.split()]
-    run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=True)
-    return time.perf_counter() - started, int(run.stderr.split()[-1]) * 1024 / 1e6
+def row(name, folder, ours, theirs=None, repeats=1):
+    def cost(code, arguments):
+        cache = {"NUMBA_CACHE_DIR": str(folder / "cache")}
+        best = min(measure(code, arguments, folder=folder, env=cache) for _ in range(repeats))
+        return f"{best.seconds:.1f} | {best.megabytes:.0f}"
+
+    print(f"| {name} | {cost(COMMAND, ours)} | {cost(PEER, theirs) if theirs else ' | '} |", flush=True)
 
 
 def hourly(rows, rng):
@@ -35,18 +32,24 @@ def hourly(rows, rng):
     return pd.DataFrame({"ds": pd.date_range("1910-01-01", periods=rows, freq="h"), "y": values.round(3)})
 
 
+def many_series(count, rng):
+    return pd.concat([hourly(200, rng).assign(unique_id=number) for number in range(count)])
+
+
 def main():
     rng = np.random.default_rng(0)
-    print("| command | seconds | peak MB |\n|---|---|---|")
+    print("| command | seconds | peak MB | AutoETS, seconds | peak MB |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        measure("`yoin --help`", folder, "--help")
-        measure("`yoin demo`, compiling", folder, "demo")
-        measure("`yoin demo`, best of five", folder, "demo", repeats=5)
+        shutil.copy(files("yoin") / "data" / "mauna_loa_co2.csv", folder / "co2.csv")
+        row("`yoin --help`", folder, "--help")
+        row("`yoin demo`, compiling", folder, "demo")
+        row("`yoin demo`, best of five", folder, "demo", "co2.csv 12 24", repeats=5)
         for rows in (1000, 10_000, 100_000, 1_000_000):
             hourly(rows, rng).to_csv(folder / "one.csv", index=False)
-            measure(f"one hourly series of {rows:,} rows", folder, "forecast one.csv")
+            peer = "one.csv 24 48" if rows <= 100_000 else None
+            row(f"one hourly series of {rows:,} rows", folder, "forecast one.csv", peer, repeats=1 + (rows <= 10_000))
         for count in (50, 500, 5000):
-            many = pd.concat([hourly(200, rng).assign(unique_id=number) for number in range(count)])
-            many.to_csv(folder / "many.csv", index=False)
-            measure(f"{count:,} series of 200 rows, `--jobs 1`", folder, "forecast many.csv --jobs 1")
+            many_series(count, rng).to_csv(folder / "many.csv", index=False)
+            peer = "many.csv 24 48" if count <= 500 else None
+            row(f"{count:,} series of 200 rows, `--jobs 1`", folder, "forecast many.csv --jobs 1", peer)

@@ -48,7 +48,7 @@ def speed(units):
     print(f"| {units} | {ours} | {took['plain'] / took['ours']:.1f}x | {floor} | {defaults} | {took['tuned']:.2f} |")
 
 
-def periodic(noise, count=60, seed=0):
+def periodic(noise, count=60, seed=0, **settings):
     """Each target's free-run NRMSE over four periods, after eight were seen."""
     rng, scores = np.random.default_rng(seed), []
     for number in range(count):
@@ -57,7 +57,9 @@ def periodic(noise, count=60, seed=0):
         signal = amplitude * list(SHAPES.values())[number % len(SHAPES)](angles) + rng.uniform(-50, 50)
         seen, future = np.split(signal, [round(8 * period)])
         try:
-            net = yoin.ForceNetwork(random_state=number).fit(seen + noise * seen.std() * rng.standard_normal(len(seen)))
+            net = yoin.ForceNetwork(random_state=number, **settings).fit(
+                seen + noise * seen.std() * rng.standard_normal(len(seen))
+            )
             scores.append(yoin.metrics.nrmse(future, net.generate(len(future))))
         except RuntimeError:
             scores.append(np.inf)
@@ -69,12 +71,13 @@ def main():
     print("|---|---|---|---|---|---|")
     for units in (500, 1000):
         speed(units)
-    print("\n| noise | targets under 0.05 | median NRMSE | worst |\n|---|---|---|---|")
+    print(
+        "\n| noise | targets under 0.05 | median NRMSE | worst | under 0.05 without autotune |\n|---|---|---|---|---|"
+    )
     for noise in (0.0, 0.05):
-        scores = periodic(noise)
-        print(
-            f"| {noise:.0%} | {np.sum(scores < 0.05)} of {len(scores)} | {np.median(scores):.3f} | {scores.max():.3f} |"
-        )
+        scores, plain = periodic(noise), periodic(noise, autotune=False)
+        summary = f"{np.sum(scores < 0.05)} of {len(scores)} | {np.median(scores):.3f} | {scores.max():.3f}"
+        print(f"| {noise:.0%} | {summary} | {np.sum(plain < 0.05)} |")
     lorenz = yoin.datasets.lorenz(10_000)[:, 0]
     follows = [yoin.ForceNetwork(random_state=seed).fit(lorenz).follows_ for seed in range(3)]
     print(f"\nLorenz x, 10,000 samples: free runs follow it for {follows} samples (55 make a Lyapunov time).")

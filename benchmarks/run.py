@@ -5,12 +5,14 @@ import importlib
 import os
 import platform
 import re
+from importlib.metadata import version
 from pathlib import Path
 
-NAMES = ["speed", "scaling", "chaos", "vowels", "two_tanh", "forecasts", "nonlinear", "command"]
-NAMES += ["force", "hopfield", "gset", "generec", "fashion"]
+from processes import THREAD_SETTINGS
+
+NAMES = ["forecasts", "nonlinear", "command", "speed", "avx2", "limits", "scaling", "chaos", "two_tanh", "vowels"]
+NAMES += ["force", "examples", "hopfield", "gset", "generec", "fashion", "cores", "stress"]
 NEED_DATA = {"gset", "vowels", "forecasts", "nonlinear"}
-THREAD_SETTINGS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"]
 
 
 def processor():
@@ -25,6 +27,8 @@ def main():
     parser.add_argument("--data", type=Path, help="the folder of public data sets; see docs/benchmarks.md")
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
+    if unknown := set(options.names) - set(NAMES):
+        parser.error(f"there is no benchmark {min(unknown)}")
     os.environ.update(dict.fromkeys(THREAD_SETTINGS, str(options.threads)))
 
     # Imported only now, since the libraries read their thread settings as they load.
@@ -34,6 +38,8 @@ def main():
 
     blas = ", ".join(str(library.get("architecture")) for library in threadpoolctl.threadpool_info())
     print(f"{processor()} ({llvmlite.binding.get_host_cpu_name()}), BLAS for {blas}, threads: {options.threads}")
+    peers = [*Path(__file__).with_name("requirements.txt").read_text().split(), "scikit-learn"]
+    print(", ".join(f"{peer} {version(peer)}" for peer in peers))
     for name in options.names:
         print(f"\n## {name}\n", flush=True)
         if name not in NEED_DATA:

@@ -3,6 +3,7 @@
 import numpy as np
 import rclib
 import reservoirpy.nodes
+from sklearn.base import clone
 from timing import best_times
 
 import yoin
@@ -28,8 +29,11 @@ def compare(units, leak):
     compiled.add_reservoir(rclib.reservoirs.RandomSparse(units, RADIUS, DENSITY, leak, include_bias=True))
     compiled.set_readout(rclib.readouts.Ridge(alpha=RIDGE, include_bias=True))
 
-    def fit(ridge):
-        return yoin.ESNRegressor(ours, ridge=ridge, washout=WASHOUT, scale=False).fit(x, y)
+    single = clone(ours).set_params(dtype="float32").fit(x)
+    np.testing.assert_allclose(single.transform(x), ours.transform(x), atol=1e-5, rtol=0)
+
+    def fit(ridge, reservoir=ours):
+        return yoin.ESNRegressor(reservoir, ridge=ridge, washout=WASHOUT, scale=False).fit(x, y)
 
     took = best_times(
         {
@@ -37,6 +41,8 @@ def compare(units, leak):
             "their states": lambda: theirs().run(x),
             "fit": lambda: fit(RIDGE),
             "auto": lambda: fit("auto"),
+            "float32 states": lambda: single.transform(x),
+            "float32 fit": lambda: fit(RIDGE, single),
             "ReservoirPy": lambda: (theirs() >> reservoirpy.nodes.Ridge(ridge=RIDGE)).fit(x, y, warmup=WASHOUT),
             "rclib": lambda: compiled.fit(x, y, WASHOUT),
         }
@@ -45,7 +51,8 @@ def compare(units, leak):
     peer = min(("ReservoirPy", "rclib"), key=took.get)
     print(
         f"| {units} | {leak} | {took['states']:.2f} | {took['their states'] / took['states']:.1f}x "
-        f"| {took['fit']:.2f} | {took[peer] / took['fit']:.1f}x ({peer}) | {took[peer] / took['auto']:.1f}x |",
+        f"| {took['fit']:.2f} | {took[peer] / took['fit']:.1f}x ({peer}) | {took[peer] / took['auto']:.1f}x "
+        f"| {took['their states'] / took['float32 states']:.1f}x, {took[peer] / took['float32 fit']:.1f}x |",
         flush=True,
     )
 
@@ -55,7 +62,7 @@ def main():
         "| units | leak | states, us a step | against ReservoirPy | fit, us a step | against the faster peer ",
         end="",
     )
-    print('| the same, `ridge="auto"` |\n|---|---|---|---|---|---|---|')
+    print('| the same, `ridge="auto"` | states and fit in float32 |\n|---|---|---|---|---|---|---|---|')
     for units in (100, 500, 1000):
         for leak in (1.0, 0.3):
             compare(units, leak)

@@ -97,7 +97,7 @@ def _distinct_parts(column: pd.Series) -> list[tuple[Ints, list[str]]]:
     distinct: list[dict[str, int]] = [{}, {}]
     places = np.empty((2, len(column)), dtype=np.int64)
     for first in range(0, len(column), _CHUNK):
-        cells = pa.chunked_array(column.iloc[first : first + _CHUNK].astype("string[pyarrow]")).combine_chunks()
+        cells = pa.table({"cells": column.iloc[first : first + _CHUNK].astype("string[pyarrow]")})[0].combine_chunks()
         # The commonest spellings are split all at once, just as `_split` would do it.
         parts = compute.extract_regex(compute.ascii_lower(cells), _USUAL)
         others = parts.is_null()

@@ -1,6 +1,7 @@
 import os
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import pytest
@@ -39,6 +40,15 @@ def test_nested_work_shares_the_cores_and_leaves_blas_as_it_was(four_cores):
     census = Census()
     map_on_threads(lambda _: map_on_threads(census.task, range(8)), range(2))
     assert (2 <= census.most <= 4, census.blas, blas_threads()) == (True, {1}, {4})
+
+
+def test_blas_is_held_on_any_thread_and_given_back():
+    usual, census = blas_threads(), Census()
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(2):
+            list(pool.map(serial_blas()(census.task), range(6)))
+            map_on_threads(census.task, range(2))
+    assert (census.blas, blas_threads()) == ({1}, usual)
 
 
 def test_callers_on_their_own_threads_share_the_cores(four_cores):

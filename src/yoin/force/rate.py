@@ -11,7 +11,7 @@ from yoin.force.base import MOST_UNITS, ForceModel
 from yoin.force.rate_loop import FULL, READOUT, RECURRENT, RateEngine, RateState, wiring
 from yoin.numerics import Floats
 from yoin.numerics.checks import is_auto, one_of, positive_number, real_number, shaped, side_of, whole_number
-from yoin.numerics.interrupts import interruptible
+from yoin.numerics.threads import interruptible
 
 _MODES = {"readout": READOUT, "recurrent": RECURRENT, "full": FULL}
 _STEPS_A_TAU, _TAUS_A_SWING = 10, 25

@@ -6,8 +6,8 @@ import numpy as np
 
 from yoin.numerics import Floats
 from yoin.numerics.compiler import kernel
-from yoin.numerics.interrupts import interruptible
 from yoin.numerics.progress import progress
+from yoin.numerics.threads import interruptible
 
 _EPOCHS = 300
 

@@ -1,26 +1,10 @@
-"""Ctrl-C in the places where Python alone gets it wrong."""
+"""Keep Ctrl-C away from the places that cannot take it."""
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing import resource_tracker
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
-
-
-def interruptible(function: Callable[..., Result], *arguments: Any, **settings: Any) -> Result:
-    """Make one long call into BLAS or LAPACK, which must release the GIL. Ctrl-C leaves it to finish unheeded."""
-    if threading.current_thread() is not threading.main_thread():
-        return function(*arguments, **settings)
-    pool = ThreadPoolExecutor(1, "yoin")
-    future = pool.submit(function, *arguments, **settings)
-    pool.shutdown(wait=False)
-    while not future.done():
-        wait([future], timeout=0.2)  # on Windows, an endless wait is deaf too
-    return future.result()
 
 
 @contextmanager

@@ -15,9 +15,8 @@ from scipy import linalg
 
 from yoin.numerics import Floats
 from yoin.numerics.checks import is_auto, real_number
-from yoin.numerics.interrupts import interruptible
 from yoin.numerics.summaries import Shard, gram_matrix, merged_factors, triangular_factor
-from yoin.numerics.threads import serial_blas
+from yoin.numerics.threads import interruptible, serial_blas
 
 MOST_FEATURES = 20_000  # the summary is a square of this side
 

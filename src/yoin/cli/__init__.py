@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Importing the libraries makes many lasting objects, and scanning them for garbage slows a short run.
-    gc.set_threshold(100_000)
+    # Importing the libraries makes many lasting objects, and scanning them for garbage again and again slows a short run.
+    gc.set_threshold(700, 1000)
     atexit.register(gc.freeze)
     received = []
 

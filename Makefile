@@ -8,7 +8,7 @@ demo: .venv/installed
 	.venv/bin/yoin demo
 
 test: .venv/installed-dev
-	.venv/bin/pytest -q
+	.venv/bin/pytest -q -n 2
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check .

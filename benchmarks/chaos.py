@@ -18,10 +18,10 @@ SYSTEMS = {
 }
 
 
-def valid_time(system, ridge, *, noise=0.0, training=5000, seeds=range(5), starts=STARTS, peer=False, **settings):
+def valid_time(system, ridge, *, noise=0.0, training=5000, seeds=range(5), starts=STARTS, peer=None, **settings):
     """The mean valid time over reservoir seeds and starts on trajectories other than the training one.
 
-    With `peer`, ReservoirPy fits the readout to the same states.
+    With `peer`, the name of one of its solvers, ReservoirPy fits the readout to the same states.
     """
     generate, dt, ahead = SYSTEMS[system]
     times = []
@@ -33,8 +33,8 @@ def valid_time(system, ridge, *, noise=0.0, training=5000, seeds=range(5), start
         reservoir = yoin.Reservoir(random_state=seed, **settings)
         model = yoin.ESNRegressor(reservoir, ridge=ridge, washout=WASHOUT, scale=False).fit(seen[:-1], seen[1:])
         if peer:
-            states = model.reservoir_.transform(seen[:-1])
-            readout = Ridge(ridge).fit(states, seen[1:].reshape(len(states), -1), warmup=WASHOUT)
+            states = model.reservoir_.transform(seen[:-1]).astype(np.float64)
+            readout = Ridge(ridge, solver=peer).fit(states, seen[1:].reshape(len(states), -1), warmup=WASHOUT)
             model.coef_ = readout.Wout.T.reshape(model.coef_.shape)
             model.intercept_ = readout.bias.reshape(np.shape(model.intercept_))
         for start in range(1, starts + 1):
@@ -49,13 +49,13 @@ def valid_time(system, ridge, *, noise=0.0, training=5000, seeds=range(5), start
     return float(np.mean(times))
 
 
-def peers_best(system, **settings):
+def peers_best(system, solver, ridges, **settings):
     """ReservoirPy's valid time at whichever ridge suits it best, with hindsight."""
-    times = {}
-    for ridge in (1e-2, 1e-4, 1e-6, 1e-8, 1e-10, 1e-12, 1e-14):
+    times = [0.0]
+    for ridge in ridges:
         with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
-            times[ridge] = valid_time(system, ridge, peer=True, **settings)
-    return f"{max(times.values()):.1f} ({max(times, key=times.get):g})"
+            times.append(valid_time(system, ridge, peer=solver, **settings))
+    return max(times)
 
 
 def main():
@@ -71,10 +71,13 @@ def main():
         ("Lorenz, 30 units, one tanh", "lorenz", 1e-12, small),
         ("Lorenz, 30 units, two tanh (inside)", "lorenz", 1e-12, small | {"cell": cells["inside"]}),
         ("Lorenz, 300 units, automatic ridge", "lorenz", "auto", clean),
+        ("the same in float32", "lorenz", "auto", clean | {"dtype": "float32"}),
         ("Lorenz with 1% noise, automatic ridge", "lorenz", "auto", noisy | {"noise": 0.01}),
+        ("the same in float32", "lorenz", "auto", noisy | {"noise": 0.01, "dtype": "float32"}),
         ("Mackey-Glass, 300 units", "mackey-glass", 1e-22, delayed),
     ]
-    print("| model | valid time | with ReservoirPy's readout (its best ridge) |\n|---|---|---|")
+    print("| model | valid time | ReservoirPy's default readout | its QR readout |\n|---|---|---|---|")
     for name, system, ridge, settings in rows:
-        ours, theirs = valid_time(system, ridge, **settings), peers_best(system, **settings)
-        print(f"| {name} | {ours:.1f} | {theirs} |", flush=True)
+        usual = peers_best(system, "normal", np.logspace(-2, -14, 7), **settings)
+        by_qr = peers_best(system, "qr", np.logspace(-4, -24, 11), **settings)
+        print(f"| {name} | {valid_time(system, ridge, **settings):.1f} | {usual:.1f} | {by_qr:.1f} |", flush=True)

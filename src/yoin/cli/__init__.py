@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Importing the libraries makes many lasting objects, and scanning them for garbage again and again slows a short run.
+    # Importing the libraries makes many lasting objects, and rescanning them for garbage slows a short run.
     gc.set_threshold(700, 1000)
     atexit.register(gc.freeze)
     received = []
@@ -19,8 +19,11 @@ def main(arguments: list[str] | None = None) -> None:
         received.append(number)
         raise KeyboardInterrupt  # on its way up, it stops the workers and removes the drafts of files
 
-    stopping = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
-    handlers = {number: signal.signal(number, stop) for number in stopping}
+    handlers = {
+        number: signal.signal(number, stop)
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread() and signal.getsignal(number) != signal.SIG_IGN
+    }
     try:
         from yoin.cli.commands import app
 

@@ -40,7 +40,8 @@ class Plan(NamedTuple):
 def checked_plan(model: Any, usual_rate: float, prior: float) -> Plan:
     rule = one_of("rule", model.rule, RULES)
     usual_clamp = _WEAK_CLAMP if rule.startswith("ep") else 1.0
-    held_share = positive_number("validation_fraction", model.validation_fraction, most=0.9)
+    held_share = real_number("validation_fraction", model.validation_fraction)
+    stops_early = true_or_false("early_stopping", model.early_stopping)
     return Plan(
         rule,
         usual_clamp if is_auto(model.clamp) else positive_number("clamp", model.clamp, most=1),
@@ -53,7 +54,7 @@ def checked_plan(model: Any, usual_rate: float, prior: float) -> Plan:
         one_of("learning_rate", model.learning_rate, ("linear", "constant")) == "linear",
         None if is_auto(model.alpha) else real_number("alpha", model.alpha),
         prior,
-        held_share * true_or_false("early_stopping", model.early_stopping),
+        positive_number("validation_fraction", held_share, most=0.9) if stops_early else 0.0,
         whole_number("n_iter_no_change", model.n_iter_no_change),
         real_number("tol", model.tol),
     )

@@ -49,7 +49,7 @@ class Coding:
 
     def decode(self, states: Floats) -> NDArray[Any]:
         if self.high is not None:
-            states = np.where(states > 0, *np.array([self.high, self.low or 0]).astype(self.dtype))
+            states = np.array([self.low or 0, self.high]).astype(self.dtype).take((states > 0).view(np.uint8))
         return states.reshape(-1, *self.shape)
 
 

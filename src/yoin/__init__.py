@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from yoin.reservoir.regressor import ESNRegressor as ESNRegressor
     from yoin.reservoir.reservoir import Reservoir as Reservoir
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `yoin --help` does not wait for Numba and scikit-learn.
 _HOMES = {

@@ -38,7 +38,10 @@ def read_bytes(path: Path) -> bytes:
 
 def _read(file: BinaryIO) -> bytes:
     """Up to just past the limit, in pieces: asking for all that at once would reserve the memory."""
-    return b"".join(islice(iter(lambda: file.read(_PIECE), b""), MOST_BYTES // _PIECE + 1))
+    pieces = [file.read(_PIECE)]
+    while len(pieces[-1]) == _PIECE and len(pieces) * _PIECE <= MOST_BYTES:
+        pieces.append(file.read(_PIECE))
+    return b"".join(pieces)
 
 
 def find_encoding(content: bytes) -> str:

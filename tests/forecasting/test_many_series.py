@@ -10,6 +10,7 @@ from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
 
 from yoin import Forecaster
+from yoin.forecasting.workers import run_all
 
 VALUES = 50 + np.random.default_rng(0).standard_normal((120, 60)).cumsum(axis=1)
 LONG = pd.DataFrame(
@@ -61,3 +62,8 @@ def test_a_cluster_gives_the_same_bits_though_a_worker_is_killed(serial):
         killer.join()
     assert killed
     assert_frame_equal(table, serial, check_exact=True)
+
+
+def test_a_worker_that_is_killed_gets_a_remedy():
+    with pytest.raises(RuntimeError, match="use fewer jobs"):
+        run_all(os._exit, [(1,), (1,)], "Dying", 2, None)

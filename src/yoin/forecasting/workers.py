@@ -1,6 +1,7 @@
 """Run one task for each series: here, on joblib's workers, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from typing import Any
 
 import joblib
@@ -46,7 +47,10 @@ def _on_workers(function: Callable[..., Any], batches: list[Any], jobs: int | No
     with joblib.Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None) as parallel:
         with starting_workers():
             outcomes = parallel(joblib.delayed(_attempt)(function, batch) for batch in batches)
-        yield from outcomes
+        try:
+            yield from outcomes
+        except BrokenExecutor as error:
+            raise RuntimeError("A worker was killed, most likely for want of memory: use fewer jobs.") from error
 
 
 def _on_cluster(function: Callable[..., Any], batches: list[Any], address: str) -> Iterator[list[Any]]:

@@ -174,13 +174,14 @@ def signalling(module, function):
             signalling("yoin.hopfield.rules", "interruptible"),
             signal.SIGINT,
         ),
-        ("classify many.csv --target unique_id", signalling("yoin.generec.training", "progress"), signal.SIGINT),
+        ("classify many.csv --target side", signalling("yoin.generec.training", "progress"), signal.SIGINT),
     ],
     ids=["forecast", "workers", "terminated", "generate", "anneal", "recall", "classify"],
 )
 def test_a_signal_in_the_middle_of_a_fit_stops_it_and_writes_nothing(line, first, number):
     walks = np.random.default_rng(0).standard_normal(200_000).cumsum()
-    pd.DataFrame({"unique_id": np.repeat(np.arange(1000), 200), "y": walks}).to_csv("many.csv", index=False)
+    table = pd.DataFrame({"unique_id": np.repeat(np.arange(1000), 200), "y": walks})
+    table.assign(side=np.where(walks > walks.mean(), "up", "down")).to_csv("many.csv", index=False)
     Path("old.csv").write_text("precious")
     before, process = files(), start(f"{line} --out old.csv", first=first)
     assert process.stdout.readline() == "now\n"

@@ -19,7 +19,7 @@ SOME = slice(None, None, 15)
 def barely_trained(kind=GeneRecClassifier, **settings):
     model = kind((5, 4, 5), max_iter=1, **{"top_down": 0.5} | settings).fit(X, Y)
     model.network_.tolerance = 1e-14
-    return model, model._standardised(X[SOME]), model._coded(Y[SOME])
+    return model, model._standardised(X[SOME]), model._typed(model._targets(Y[SOME]))
 
 
 def finite_differences(network, inputs, target):

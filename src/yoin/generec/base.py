@@ -16,7 +16,7 @@ from yoin.generec.network import LayeredNetwork
 from yoin.generec.optimisers import Optimiser
 from yoin.generec.rules import contrast
 from yoin.generec.training import Plan, Training, checked_plan
-from yoin.numerics import Floats
+from yoin.numerics import Floats, Ints
 from yoin.numerics.checks import finite, one_of, warn
 from yoin.numerics.fitting import all_or_nothing, starts_afresh
 from yoin.numerics.scaling import scaling_of
@@ -152,7 +152,8 @@ class GeneRecModel(BaseEstimator, ABC):
     def settle(self, X: Any, y: Any = None) -> Settling:
         """Each layer's activity, and the energy, at every sweep of the minus phase and, given y, the plus phase."""
         inputs, targets = self._examples(X, y)
-        return settling(self.network_, self._standardised(inputs), targets, self._plan().clamp)
+        wanted = None if y is None else self._typed(targets)
+        return settling(self.network_, self._standardised(inputs), wanted, self._plan().clamp)
 
     @serial_blas()
     def gradient_angles(self, X: Any, y: Any) -> Floats:
@@ -183,10 +184,11 @@ class GeneRecModel(BaseEstimator, ABC):
         return checked_plan(self, self._usual_rate, self._prior)
 
     def _training(self, inputs: Array, targets: Array) -> Training:
+        def batch_of(rows: Ints) -> tuple[Array, Array]:
+            return self._standardised(inputs[rows]), self._typed(targets[rows])
+
         learned = self.network_, self.optimiser_, self.loss_curve_, self.rows_seen_
-        return Training(
-            self._plan(), *learned, self.seed_, lambda rows: (self._standardised(inputs[rows]), targets[rows])
-        )
+        return Training(self._plan(), *learned, self.seed_, batch_of)
 
     def _keep(self, training: Training) -> Self:
         self.network_, self.loss_, self.n_iter_ = training.network, training.losses[-1], len(training.losses)
@@ -205,7 +207,7 @@ class GeneRecModel(BaseEstimator, ABC):
     def _examples(self, X: Any, y: Any, needs_y: bool = False) -> tuple[Array, Any]:
         check_is_fitted(self, "network_")
         X, y = self._checked(X, y, needs_y, reset=False)
-        return X, self._coded(y)
+        return X, None if y is None else self._targets(y)
 
     def _standardised(self, X: Array) -> Array:
         """Training does this a batch at a time, so that it never holds a second copy of X."""
@@ -213,14 +215,15 @@ class GeneRecModel(BaseEstimator, ABC):
         inputs /= self.spread_
         return inputs
 
-    def _coded(self, y: Any) -> Any:
-        return None if y is None else self._targets(y).astype(self.centre_.dtype)
+    def _typed(self, targets: Array) -> Array:
+        """Training does this a batch at a time too, since classes as floats take eight times the room."""
+        return targets.astype(self.centre_.dtype, copy=False)
 
     def _begin(self, X: Any, y: Any, classes: Any) -> tuple[Array, Array]:
         X, y = self._checked(X, y, needs_y=True, reset=True)
         output = self._learn_targets(y, classes)
         self.centre_, self.spread_ = (part.astype(X.dtype) for part in scaling_of(X, self.scale))
-        inputs, targets = X, self._coded(y)
+        inputs, targets = X, self._targets(y)
         self.seed_ = fixed_seed(self.random_state)
         adam = one_of("solver", self.solver, ("adam", "sgd")) == "adam"
         self.network_ = drawn_network(self, X.shape[1], targets.shape[1], output, X.dtype)

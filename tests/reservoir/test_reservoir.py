@@ -159,3 +159,9 @@ def test_an_overflow_in_the_middle_of_a_series_is_an_error(dtype, huge):
     cell = ExcitatoryInhibitory(drive="identity")
     with pytest.raises(RuntimeError, match="overflowed"):
         Reservoir(units=20, input_scale=9, cell=cell, dtype=dtype).fit(inputs).transform(inputs)
+
+
+@pytest.mark.parametrize("setting", ["leak", "input_scale"])
+def test_a_list_of_one_is_not_stretched_over_many(setting):
+    with pytest.raises(ValueError, match=rf"{setting}=\[0.5\] .* one for each"):
+        Reservoir(units=10, **{setting: [0.5]}).fit(np.zeros((5, 3)))

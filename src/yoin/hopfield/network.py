@@ -173,7 +173,7 @@ class HopfieldNetwork(BaseEstimator):
         return Dynamics(synchronous, max_iter, real_number("tol", self.tol), self.seed_)
 
     def _build(self, rule: str, rows: Floats) -> Memory:
-        given = np.ravel(self.threshold) if np.ndim(self.threshold) else self.threshold
+        given = np.asarray(self.threshold).item() if np.size(self.threshold) == 1 else np.ravel(self.threshold)
         thresholds = one_or_each("threshold", given, rows.shape[1], "unit")
         sharpness = float(whole_number("degree", self.degree, least=2, most=200))
         beta = None if is_auto(self.beta) else positive_number("beta", self.beta)

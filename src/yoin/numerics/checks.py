@@ -47,7 +47,7 @@ def shaped(name: str, values: Any, shape: tuple[int, ...]) -> Floats:
 
 def one_or_each(name: str, values: Any, count: int, each: str) -> Floats:
     array = np.asarray(values)
-    if array.dtype.kind not in "iuf" or array.shape not in ((), (1,), (count,)):
+    if array.dtype.kind not in "iuf" or array.shape not in ((), (count,)):
         raise ValueError(f"{name}={values!r} is not allowed: give a number, or one for each {each} ({count}).")
     return finite(name, np.full(count, array, dtype=np.float64))
 

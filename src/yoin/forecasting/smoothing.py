@@ -20,7 +20,7 @@ from yoin.numerics.compiler import inline, kernel
 from yoin.numerics.lanes import LANES, Lanes, load, spread, store
 
 _EVIDENCE = 200.0  # rows beyond this do not sharpen the choice among settings
-_SPARE = 3
+_SPARE = 3  # rows of scratch, for the lanes' errors, weights and forecasts
 _RECENT = 200  # rows that give the drift, unless the seasons call for more
 
 

@@ -37,14 +37,14 @@ def triangular_factor(shards: list[Shard], shift: Floats) -> Floats:
     side = 1 + len(shift) + shards[0][1].shape[1]
     factors = _summaries(_add_to_factor, shards, shift)
     while len(factors) > 1:
-        pairs = [factors[first : first + 2] for first in range(0, len(factors), 2)]
-        factors = map_on_threads(lambda pair: _merged(pair, side), pairs)
+        pairs = list(zip(factors[::2], factors[1::2], strict=False))
+        factors = map_on_threads(lambda pair: _merged(*pair, side), pairs) + factors[2 * len(pairs) :]
     return _square(factors[0], side)
 
 
 def merged_factors(first: Floats, second: Floats) -> Floats:
     """The triangular factor of two such factors, one on top of the other."""
-    return _square(_merged([_tiles(first), _tiles(second)], len(first)), len(first))
+    return _square(_merged(_tiles(first), _tiles(second), len(first)), len(first))
 
 
 def _summaries(add: Callable[[Floats, Floats], None], shards: list[Shard], shift: Floats) -> list[Floats]:
@@ -61,18 +61,18 @@ def _summaries(add: Callable[[Floats, Floats], None], shards: list[Shard], shift
     return map_on_threads(summary, shards)
 
 
-def _merged(factors: list[Floats], side: int) -> Floats:
-    """Take the second factor's rows, if there is one, into the first."""
+def _merged(factor: Floats, other: Floats, side: int) -> Floats:
+    """Take the other factor's rows into `factor`, and return it."""
     panels, place = -(-side // LANES), 0
     packed = aligned_zeros(panels * _STRIDE, LANES)
     blocks = packed.reshape(panels, _STRIDE, LANES)[:, :_DEPTH].reshape(panels, -1, LANES, LANES)
-    for first in range(0, panels * (len(factors) - 1), blocks.shape[1]):
+    for first in range(0, panels, blocks.shape[1]):
         packed[:] = 0.0
         for row in range(first, min(first + blocks.shape[1], panels)):
-            blocks[row:, row - first] = factors[1].reshape(-1, LANES, LANES)[place : place + panels - row]
+            blocks[row:, row - first] = other.reshape(-1, LANES, LANES)[place : place + panels - row]
             place += panels - row
-        _add_to_factor(factors[0], packed, first)
-    return factors[0]
+        _add_to_factor(factor, packed, first)
+    return factor
 
 
 def _square(tiles: Floats, side: int) -> Floats:

@@ -9,10 +9,8 @@ from yoin.numerics.tiles import transpose
 from yoin.reservoir.step import Network, step_alone, step_lanes
 
 FEWEST_LANES = 3  # fewer pieces than this are quicker one at a time
-_MERGED = {
-    "float64": 4e-15,
-    "float32": 5e-7,
-}  # of the largest state: rounding alone keeps two runs about this far apart
+# Of the largest state: rounding alone keeps two runs about this far apart.
+_MERGED = {"float64": 4e-15, "float32": 5e-7}
 _BRIEF = 2**19  # multiplications: so few do not repay compiling a second kernel
 _CHECK_EVERY = 8
 

@@ -9,9 +9,9 @@ import pandas as pd
 from timing import best_times
 
 from yoin.io.tables import read_table
-from yoin.timeseries.frames import as_table
+from yoin.timeseries.layout.frames import as_table
 from yoin.timeseries.notation import parse_options
-from yoin.timeseries.panel import build_panel
+from yoin.timeseries.panel.panel import build_panel
 from yoin.timeseries.parsing import parse_table
 
 

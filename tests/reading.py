@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from yoin.io.tables import read_table
-from yoin.timeseries.frames import as_table
+from yoin.timeseries.layout.frames import as_table
 from yoin.timeseries.notation import parse_options
-from yoin.timeseries.panel import Panel, build_panel
+from yoin.timeseries.panel.panel import Panel, build_panel
 from yoin.timeseries.parsing import parse_table
 
 CASES = Path(__file__).parent / "io" / "cases"

@@ -18,7 +18,7 @@ from yoin.forecasting.preprocessing import events, exogenous, outliers
 from yoin.forecasting.preprocessing.decomposition import decompose
 from yoin.forecasting.preprocessing.seasons import find_seasons
 from yoin.forecasting.preprocessing.windows import Windows
-from yoin.timeseries.day_rules import event_codes, event_priors
+from yoin.timeseries.calendars.day_rules import event_codes, event_priors
 
 TIME = np.arange(1200.0)
 SEEDS = st.integers(0, 999)

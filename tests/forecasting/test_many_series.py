@@ -12,7 +12,7 @@ from pandas.testing import assert_frame_equal
 
 from yoin import Forecaster, YoinError
 from yoin._base.workers import workers
-from yoin.timeseries import panel
+from yoin.timeseries.panel import panel
 
 VALUES = 50 + np.random.default_rng(0).standard_normal((400, 60)).cumsum(axis=1)
 LONG = pd.DataFrame(

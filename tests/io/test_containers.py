@@ -21,7 +21,7 @@ from reading import VALUES, assert_series, lines, read, table_of
 from yoin import Forecaster, InputError
 from yoin.io import limits
 from yoin.io.patterns import read_patterns
-from yoin.timeseries.columns import may_be_needed
+from yoin.timeseries.layout.columns import may_be_needed
 
 DAYS = pd.date_range("2024", periods=40)
 FRAME = pd.DataFrame({"date": DAYS, "value": VALUES[:40]})

@@ -16,7 +16,7 @@ from yoin.errors import InputError
 
 if TYPE_CHECKING:
     from yoin.io.tables import Dialect, Table
-    from yoin.timeseries.columns import Columns
+    from yoin.timeseries.layout.columns import Columns
 
 EXIT_SOME_FAILED = 3  # the exit status when some series were written and others were not
 _WORTH_WORKERS = 300_000  # values: with fewer, starting the workers takes longer than the work
@@ -113,7 +113,7 @@ class ForecastOptions:
         """The file's table. `needed` names its columns by role; the others are as for `read_table`."""
         from yoin._base.checks import as_list
         from yoin.io.tables import read_table
-        from yoin.timeseries.columns import may_be_needed
+        from yoin.timeseries.layout.columns import may_be_needed
 
         return read_table(
             self.file,

@@ -111,8 +111,8 @@ def _learn_table(
     import numpy as np
 
     from yoin.persistence.schemas.commands import Signal
-    from yoin.timeseries.frames import as_table
-    from yoin.timeseries.panel import build_panel
+    from yoin.timeseries.layout.frames import as_table
+    from yoin.timeseries.panel.panel import build_panel
     from yoin.timeseries.parsing import parse_table
 
     table, columns = as_table(table, None, {"time": time, "target": target, "id": None, "inputs": None})

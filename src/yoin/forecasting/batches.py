@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from yoin._base import Floats, Ints
+from yoin._base.time_units import DAY
 from yoin.errors import InputError, option
 from yoin.forecasting.ignoring import without_stretches
 from yoin.forecasting.preprocessing.batch import Batch, Known
@@ -15,16 +16,15 @@ from yoin.forecasting.preprocessing.seasons import MAX_SEASONS
 from yoin.forecasting.preprocessing.windows import Windows
 from yoin.forecasting.settings import MAX_HORIZON, Settings
 from yoin.forecasting.wall_clock import WallClock, wall_clock_of
-from yoin.io.dates import DAY
-from yoin.timeseries.calendar_inputs import (
+from yoin.timeseries.calendars.grids import Calendar, Clock, Months
+from yoin.timeseries.calendars.inputs import (
     HOLIDAY_COLUMNS,
     TRADING_COLUMNS,
     has_trading_days,
     holiday_inputs,
     trading_inputs,
 )
-from yoin.timeseries.calendars import Calendar, Clock, Months
-from yoin.timeseries.panel import Panel
+from yoin.timeseries.panel.panel import Panel
 
 MAX_JOINT = 8
 _SHARED_ROWS = 0.8  # of the fullest series' values, which all of a group must have

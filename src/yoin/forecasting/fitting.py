@@ -18,7 +18,7 @@ from yoin.forecasting.ensemble.prediction import Prediction, backtest_and_predic
 from yoin.forecasting.ignoring import without_stretches
 from yoin.forecasting.settings import Settings
 from yoin.forecasting.wall_clock import WallClock
-from yoin.timeseries.panel import Panel
+from yoin.timeseries.panel.panel import Panel
 
 METHOD = 2  # raise it whenever a release would fit the same rows differently
 _SHORT = 2000  # rows

@@ -29,17 +29,17 @@ from yoin.forecasting.settings import (
     checked_quantiles,
 )
 from yoin.forecasting.tables import backtest_table
-from yoin.timeseries.calendar_inputs import check_holidays
-from yoin.timeseries.frames import as_table, later_table
+from yoin.timeseries.calendars.inputs import check_holidays
 from yoin.timeseries.future_inputs import with_future_inputs
+from yoin.timeseries.layout.frames import as_table, later_table
 from yoin.timeseries.merging import How, merged
 from yoin.timeseries.notation import Notation, ParseOptions, parse_options
 from yoin.timeseries.observations import Observations
-from yoin.timeseries.panel import Panel, build_panel
+from yoin.timeseries.panel.panel import Panel, build_panel
+from yoin.timeseries.panel.resampling import period_calendar
+from yoin.timeseries.panel.totals import Hierarchy, with_totals
 from yoin.timeseries.parsing import parse_table
-from yoin.timeseries.periods import renumbered
-from yoin.timeseries.resampling import period_calendar
-from yoin.timeseries.totals import Hierarchy, with_totals
+from yoin.timeseries.times.periods import renumbered
 
 Data = Any  # an array, or a series or data frame of any library that Narwhals knows
 Names = Hashable | Sequence[Hashable] | None

@@ -11,7 +11,7 @@ from yoin._base import Bools, Floats
 from yoin._base.checks import as_list
 from yoin.errors import InputError, option, setting
 from yoin.io.columns import listed
-from yoin.timeseries.panel import Panel
+from yoin.timeseries.panel.panel import Panel
 
 _RECENT_ROWS = 10_000
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from yoin.io.dates import DAY, HOUR
-from yoin.timeseries.timeline import Timeline
+from yoin._base.time_units import DAY, HOUR
+from yoin.timeseries.panel.timeline import Timeline
 
 _CYCLES = {"Hourly": HOUR, "Daily": DAY, "Weekly": 7 * DAY, "Monthly": 30.44 * DAY, "Yearly": 365.25 * DAY}
 _PARTS = {"trend": "Trend", "holidays": "Holidays and events", "closed": "Closed", "rest": "Unexplained rest"}

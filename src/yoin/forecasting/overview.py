@@ -10,11 +10,11 @@ from yoin.errors import InputError
 from yoin.forecasting.evaluation.result import Evaluation
 from yoin.forecasting.results import Results, interval_ends
 from yoin.forecasting.series_result import SeriesResult
-from yoin.timeseries.batch import groups_of
-from yoin.timeseries.columns import Columns
-from yoin.timeseries.panel import Panel
-from yoin.timeseries.timeline import Timeline
-from yoin.timeseries.totals import with_totals
+from yoin.timeseries.layout.columns import Columns
+from yoin.timeseries.panel.batch import groups_of
+from yoin.timeseries.panel.panel import Panel
+from yoin.timeseries.panel.timeline import Timeline
+from yoin.timeseries.panel.totals import with_totals
 
 _RECENT = 100  # rows, by which a series' size is judged
 _TESTED_SHARE = 0.9  # of a total, that the series tested from one origin must make up

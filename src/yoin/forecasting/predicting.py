@@ -17,7 +17,7 @@ from yoin.forecasting.ensemble.prediction import Prediction, predict
 from yoin.forecasting.ensemble.reconciliation import reconciled
 from yoin.forecasting.fitting import Fit, Part, fit_in_one_pass
 from yoin.forecasting.wall_clock import WallClock
-from yoin.timeseries.panel import Panel, summary_of
+from yoin.timeseries.panel.panel import Panel, summary_of
 
 _OVERFLOWED = "The forecast overflowed: give the values in a larger unit, or shorten the horizon."
 

@@ -20,7 +20,7 @@ from yoin.forecasting.notebooks import as_html
 from yoin.forecasting.predicting import Forecasts
 from yoin.forecasting.series_result import SeriesResult
 from yoin.forecasting.tables import components_table, long_table
-from yoin.timeseries.panel import Panel
+from yoin.timeseries.panel.panel import Panel
 
 _CUMULATIVE_PATHS, _MAX_SAMPLED = 1000, 500_000_000
 _SERIES_AT_ONCE = 2000

@@ -12,9 +12,9 @@ from yoin.errors import option
 from yoin.forecasting.ensemble.opinions import NAMES
 from yoin.forecasting.preprocessing.events import name_of
 from yoin.io.columns import listed
-from yoin.timeseries.calendars import Months, month_numbers
-from yoin.timeseries.day_rules import MONTH_NAMES
-from yoin.timeseries.timeline import Timeline, spelled
+from yoin.timeseries.calendars.day_rules import MONTH_NAMES
+from yoin.timeseries.calendars.grids import Months, month_numbers
+from yoin.timeseries.panel.timeline import Timeline, spelled
 
 if TYPE_CHECKING:
     from yoin.forecasting.results import Results

@@ -8,7 +8,7 @@ from typing import Any
 from yoin._base.checks import as_list, is_auto
 from yoin.errors import InputError, setting
 from yoin.forecasting.preprocessing.seasons import MAX_SEASONS
-from yoin.timeseries.calendars import MAX_SEASON
+from yoin.timeseries.calendars.grids import MAX_SEASON
 
 MAX_HORIZON = 10_000
 

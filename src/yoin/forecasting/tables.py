@@ -14,7 +14,7 @@ from yoin.forecasting.ensemble.components import Components
 from yoin.forecasting.fitting import Fit, backtest_outcomes
 from yoin.forecasting.predicting import Forecasts, explained
 from yoin.forecasting.series_result import METHODS
-from yoin.timeseries.panel import Panel
+from yoin.timeseries.panel.panel import Panel
 
 _OWN_COLUMNS = ("series", "time", "trend", "holidays", "closed", "rest")
 

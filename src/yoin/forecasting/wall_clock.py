@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Floats, Ints
-from yoin.io.dates import HOUR
-from yoin.timeseries.calendars import Clock
-from yoin.timeseries.timeline import Timeline
+from yoin._base.time_units import HOUR
+from yoin.timeseries.calendars.grids import Clock
+from yoin.timeseries.panel.timeline import Timeline
 
 
 class WallClock(NamedTuple):

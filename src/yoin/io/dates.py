@@ -10,12 +10,9 @@ import pyarrow as pa
 from pyarrow import compute
 
 from yoin._base import Ints
+from yoin._base.time_units import DAY, HOUR, MINUTE, NO_TIME, SECOND
 from yoin.io.cells import distinct, matches
 from yoin.io.labels import ORDERS, Label, Unit, read_label
-
-SECOND = 1_000_000  # times are whole microseconds from 1970
-MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86_400 * SECOND
-NO_TIME = np.iinfo(np.int64).min
 
 # CST and IST are not here, since each names three zones.
 ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1, "west": 1, "cet": 1, "mez": 1, "cest": 2, "mesz": 2}

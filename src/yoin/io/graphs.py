@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from yoin.errors import InputError
-from yoin.io.containers import read_lines
+from yoin.io.formats.containers import read_lines
 
 
 def read_graph(path: Path, max_nodes: int) -> sparse.csr_array:

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 
 from yoin._base import Floats
 from yoin.errors import InputError
-from yoin.io.containers import read_bytes, read_lines
+from yoin.io.formats.containers import read_bytes, read_lines
 
 MAX_PIXELS = 4_000_000
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")

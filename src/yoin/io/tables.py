@@ -9,13 +9,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from yoin.errors import InputError
-from yoin.io import containers
-from yoin.io.arrow import Chooser, read_parquet
 from yoin.io.cells import MISSING
-from yoin.io.delimited import Delimited, find_separator, named_separator
-from yoin.io.headers import column_names
-from yoin.io.layout import ExtraCellsError, find_table
-from yoin.io.records import looks_like_json, read_records
+from yoin.io.formats import containers
+from yoin.io.formats.arrow import Chooser, read_parquet
+from yoin.io.formats.delimited import Delimited, find_separator, named_separator
+from yoin.io.formats.records import looks_like_json, read_records
+from yoin.io.grids.headers import column_names
+from yoin.io.grids.layout import ExtraCellsError, find_table
 from yoin.io.totals import without_totals
 
 _UNSUPPORTED = {
@@ -83,7 +83,7 @@ def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
 def _sheet_table(
     content: bytes, name: str | None, usual: Dialect, blanks: frozenset[str], known: Collection[str]
 ) -> Table:
-    from yoin.io.workbooks import Sheet
+    from yoin.io.formats.workbooks import Sheet
 
     sheet = Sheet(content, name, usual.sheet)
     frame, header, notes = find_table(sheet, blanks, known)

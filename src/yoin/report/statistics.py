@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from yoin._base import Floats
+from yoin._base.time_units import DAY
 from yoin.forecasting.overview import SeriesOverview
-from yoin.io.dates import DAY
-from yoin.timeseries.calendars import Clock, Months
+from yoin.timeseries.calendars.grids import Clock, Months
 
 BASELINES = slice(1, 3)  # among the methods
 _MIN_TESTED = 8  # values, for a test to raise a flag

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from yoin._base.time_units import DAY
 from yoin.forecasting.labels import period_name
 from yoin.forecasting.overview import SeriesOverview
-from yoin.io.dates import DAY
 from yoin.report.statistics import BASELINES, Accuracy, Statistics, ratio
-from yoin.timeseries.calendars import Months
+from yoin.timeseries.calendars.grids import Months
 
 RULES = {"naive": "Repeat the last value", "seasonal_naive": "Repeat the last season"}
 _CLEAR_GAIN, _NOTABLE_BIAS, _MISCOVERED, _LARGE_ERROR = 0.05, 0.02, 0.08, 0.2

@@ -11,14 +11,14 @@ from yoin._base.ragged import offsets_of
 from yoin.errors import InputError
 from yoin.io.columns import column_kind, listed, matching_columns
 from yoin.io.tables import Table
-from yoin.timeseries.columns import Columns
-from yoin.timeseries.frames import as_frame, as_pandas, renamed
 from yoin.timeseries.inputs import Words, as_numbers
-from yoin.timeseries.names import INDEX
+from yoin.timeseries.layout.columns import Columns
+from yoin.timeseries.layout.frames import as_frame, as_pandas, renamed
 from yoin.timeseries.notation import ParseOptions
 from yoin.timeseries.observations import Observations, Rows, as_written
-from yoin.timeseries.panel import Panel
+from yoin.timeseries.panel.panel import Panel
 from yoin.timeseries.parsing import parse_table
+from yoin.timeseries.times.names import INDEX
 
 
 def with_future_inputs(

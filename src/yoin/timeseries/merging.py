@@ -13,8 +13,8 @@ from yoin._base.ragged import offsets_of
 from yoin.errors import InputError, setting
 from yoin.timeseries.observations import Observations, Rows, as_written, concatenated
 from yoin.timeseries.overlap import overlap_start
-from yoin.timeseries.timeline import spelled
-from yoin.timeseries.zones import wall_clock
+from yoin.timeseries.panel.timeline import spelled
+from yoin.timeseries.times.zones import wall_clock
 
 How = Literal["append", "replace"] | None
 

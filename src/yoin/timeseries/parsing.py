@@ -8,20 +8,20 @@ import pandas as pd
 
 from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import offsets_of
+from yoin._base.time_units import DAY
 from yoin.errors import InputError, option, setting
 from yoin.io.cells import sample_cells
 from yoin.io.columns import column_kind, find_column, listed
-from yoin.io.dates import DAY
 from yoin.io.numbers import parse_numbers
 from yoin.io.tables import Table
-from yoin.timeseries.columns import Columns, is_redundant
 from yoin.timeseries.inputs import word_codes
-from yoin.timeseries.names import HEADING, INDEX, TIME_NAME, names_any_part
+from yoin.timeseries.layout.columns import Columns, is_redundant
 from yoin.timeseries.notation import Notation, ParseOptions, ParseState
 from yoin.timeseries.observations import UNREADABLE, Fault, Observations, Rows, as_written
-from yoin.timeseries.placing import aggregation_options
-from yoin.timeseries.split_dates import read_split_times
-from yoin.timeseries.timestamps import Timestamps, in_stated_zone
+from yoin.timeseries.panel.placing import aggregation_options
+from yoin.timeseries.times.names import HEADING, INDEX, TIME_NAME, names_any_part
+from yoin.timeseries.times.split_dates import read_split_times
+from yoin.timeseries.times.timestamps import Timestamps, in_stated_zone
 
 
 class Parsed(NamedTuple):

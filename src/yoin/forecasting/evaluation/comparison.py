@@ -19,12 +19,12 @@ from yoin.forecasting.results import interval_ends
 from yoin.io.columns import column_kind, folded, is_row_counter, listed, matching_columns
 from yoin.io.tables import Table
 from yoin.io.text import inert
-from yoin.timeseries.columns import Columns
-from yoin.timeseries.frames import as_frame, as_pandas
-from yoin.timeseries.names import INDEX
+from yoin.timeseries.layout.columns import Columns
+from yoin.timeseries.layout.frames import as_frame, as_pandas
 from yoin.timeseries.notation import parse_options
 from yoin.timeseries.observations import Observations, as_written
 from yoin.timeseries.parsing import parse_table
+from yoin.timeseries.times.names import INDEX
 
 KEYS = ["series", "seen", "row"]
 _COMPARED = "compared"  # the method's name, for a column that is only called forecast

@@ -14,7 +14,7 @@ from yoin.forecasting.forecaster import Data, Forecaster, Names
 from yoin.forecasting.ignoring import without_stretches
 from yoin.forecasting.settings import MAX_HORIZON, Settings
 from yoin.timeseries.observations import Observations
-from yoin.timeseries.panel import build_panel
+from yoin.timeseries.panel.panel import build_panel
 
 
 class DeferredForecaster(Forecaster):

@@ -11,9 +11,9 @@ import pandas as pd
 from yoin._base import Ints
 from yoin.errors import InputError, option, setting
 from yoin.forecasting.evaluation.history import History
-from yoin.timeseries.calendars import periods_of
-from yoin.timeseries.placing import MIN_VALUES
-from yoin.timeseries.timeline import Timeline, spelled
+from yoin.timeseries.calendars.grids import periods_of
+from yoin.timeseries.panel.placing import MIN_VALUES
+from yoin.timeseries.panel.timeline import Timeline, spelled
 
 MAX_WINDOWS = 10_000
 

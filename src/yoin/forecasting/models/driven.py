@@ -8,12 +8,12 @@ import numpy as np
 from scipy import linalg
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.time_units import DAY
 from yoin.forecasting.models.autoregression import autoregression
 from yoin.forecasting.models.candidate import Forecast
 from yoin.forecasting.models.reservoirs import shared_network
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.windows import Windows
-from yoin.io.dates import DAY
 from yoin.reservoir.stream import all_states
 
 NAMES = ("driven reservoir", "driven reservoir, with holidays as Sundays")

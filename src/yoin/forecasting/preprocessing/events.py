@@ -6,13 +6,13 @@ import numpy as np
 from scipy import ndimage
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.time_units import DAY
 from yoin._simd.compiler import inline, kernel
 from yoin.forecasting.preprocessing.effects import Effect
 from yoin.forecasting.preprocessing.imputation import interpolated
 from yoin.forecasting.preprocessing.windows import Windows
-from yoin.io.dates import DAY
-from yoin.timeseries.calendar_inputs import holidays_between
-from yoin.timeseries.day_rules import event_codes, event_name, event_priors
+from yoin.timeseries.calendars.day_rules import event_codes, event_name, event_priors
+from yoin.timeseries.calendars.inputs import holidays_between
 
 MIN_DAYS, MAX_EVENTS = 85, 40
 _HALF_WIDTH = 10  # days on each side, in the running median

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from yoin.io.features import Features
 from yoin.persistence.schema import TEXT, VALUE, WHOLE, ListOf, OneOf, Pairs, Record
 from yoin.persistence.schemas.timeseries import TIMELINE
-from yoin.timeseries.timeline import Timeline
+from yoin.timeseries.panel.timeline import Timeline
 
 
 class LabelledTable(NamedTuple):

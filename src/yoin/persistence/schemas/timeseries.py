@@ -4,13 +4,13 @@ import numpy as np
 
 from yoin.io.tables import Dialect
 from yoin.persistence.schema import FLAG, NUMBER, TEXT, VALUE, WHOLE, Array, ListOf, Maybe, OneOf, Record
-from yoin.timeseries.calendars import Clock, MonthParts, Months, Steps
-from yoin.timeseries.columns import Columns
+from yoin.timeseries.calendars.grids import Clock, MonthParts, Months, Steps
 from yoin.timeseries.inputs import InputColumn
+from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.notation import Notation
 from yoin.timeseries.observations import Fault, Observations, Rows
-from yoin.timeseries.panel import Panel
-from yoin.timeseries.timeline import Timeline
+from yoin.timeseries.panel.panel import Panel
+from yoin.timeseries.panel.timeline import Timeline
 
 COLUMNS = Record(
     Columns,

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from yoin._base import Ints
-from yoin.io.dates import DAY
-from yoin.timeseries.calendars import Calendar, Steps, periods_of
+from yoin._base.time_units import DAY
+from yoin.timeseries.calendars.grids import Calendar, Steps, periods_of
 from yoin.timeseries.observations import Rows
-from yoin.timeseries.zones import wall_clock
+from yoin.timeseries.times.zones import wall_clock
 
 
 @dataclass

@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from yoin._base import Floats, Ints
+from yoin._base.time_units import DAY
 from yoin.errors import InputError, setting
-from yoin.io.dates import DAY
-from yoin.timeseries.calendars import Calendar, Clock, Months, month_numbers, month_starts
-from yoin.timeseries.day_rules import easter_sundays
+from yoin.timeseries.calendars.day_rules import easter_sundays
+from yoin.timeseries.calendars.grids import Calendar, Clock, Months, month_numbers, month_starts
 
 HOLIDAY_COLUMNS, TRADING_COLUMNS = 3, 3
 

@@ -13,10 +13,10 @@ from yoin.io.cells import arrow_text, is_empty, sample_cells
 from yoin.io.columns import Kind, column_kind, find_column, folded, listed, matching_columns
 from yoin.io.labels import month_number
 from yoin.io.tables import Table
-from yoin.timeseries.columns import Columns, asks_for_steps, given_names, time_columns
-from yoin.timeseries.headings import Headings, find_headings
-from yoin.timeseries.names import HEADING, TIME_NAME, names_part
-from yoin.timeseries.split_dates import filled_down, first_part, last_part, with_later_parts
+from yoin.timeseries.layout.columns import Columns, asks_for_steps, given_names, time_columns
+from yoin.timeseries.layout.headings import Headings, find_headings
+from yoin.timeseries.times.names import HEADING, TIME_NAME, names_part
+from yoin.timeseries.times.split_dates import filled_down, first_part, last_part, with_later_parts
 
 VALUE = "value"
 _MIN_HEADINGS, _MIN_STEPS = 3, 12

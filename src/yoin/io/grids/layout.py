@@ -8,9 +8,9 @@ from pyarrow import compute
 
 from yoin.errors import InputError
 from yoin.io.cells import arrow_text, as_mask, ends_in_digit, is_among, matches
-from yoin.io.grid import Grid
-from yoin.io.headers import BODY_RUN, find_header, stacked
-from yoin.io.rows import CLASSIFIED_COLUMNS, RowClassifier
+from yoin.io.grids.grid import Grid
+from yoin.io.grids.headers import BODY_RUN, find_header, stacked
+from yoin.io.grids.rows import CLASSIFIED_COLUMNS, RowClassifier
 
 _MAX_NOTES, _MAX_STACKED = 200, 3
 

@@ -9,8 +9,8 @@ from dateutil.easter import easter
 
 from yoin._base import Floats, Ints
 from yoin._base.ragged import offsets_of
-from yoin.io.dates import DAY
-from yoin.timeseries.calendars import weekdays
+from yoin._base.time_units import DAY
+from yoin.timeseries.calendars.grids import weekdays
 
 MONTH_NAMES = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905

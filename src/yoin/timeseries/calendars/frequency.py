@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from yoin._base import Ints
-from yoin.io.dates import DAY, HOUR, MINUTE, SECOND
-from yoin.timeseries.calendars import (
+from yoin._base.time_units import DAY, HOUR, MINUTE, SECOND
+from yoin.timeseries.calendars.grids import (
     WEEK,
     Calendar,
     Clock,

@@ -7,9 +7,9 @@ import numpy as np
 from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import last_true, offsets_of
 from yoin.errors import InputError
-from yoin.timeseries.batch import Log
-from yoin.timeseries.placing import MIN_VALUES, Placed, aggregation_options
-from yoin.timeseries.sharing import MIN_SHARE
+from yoin.timeseries.panel.batch import Log
+from yoin.timeseries.panel.placing import MIN_VALUES, Placed, aggregation_options
+from yoin.timeseries.panel.sharing import MIN_SHARE
 
 MAX_ROWS, MAX_VALUES = 10_000_000, 200_000_000
 

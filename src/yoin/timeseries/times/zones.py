@@ -7,8 +7,9 @@ import pandas as pd
 
 from yoin._base import Bools, Ints
 from yoin._base.ragged import last_true
+from yoin._base.time_units import DAY, HOUR, NO_TIME
 from yoin.errors import InputError, option, setting
-from yoin.io.dates import DAY, HOUR, NO_TIME, TimeOfDay
+from yoin.io.dates import TimeOfDay
 from yoin.timeseries.notation import ParseState
 
 _EXAMPLES = {"cst": "America/Chicago or Asia/Shanghai", "ist": "Asia/Kolkata, Europe/Dublin or Asia/Jerusalem"}

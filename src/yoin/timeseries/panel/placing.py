@@ -7,15 +7,15 @@ import numpy as np
 
 from yoin._base import Bools, Ints
 from yoin._base.ragged import ranges
+from yoin._base.time_units import DAY, HOUR
 from yoin.errors import InputError, option, setting
-from yoin.io.dates import DAY, HOUR
-from yoin.timeseries.batch import Batch, Log, groups_of, run_starts
-from yoin.timeseries.calendars import Clock, Steps, month_numbers, periods_of, weekdays
-from yoin.timeseries.frequency import sorted_distinct
-from yoin.timeseries.resampling import aggregated, frequency_name, incomplete_ends, period_calendar
-from yoin.timeseries.sharing import on_timeline, shared_timelines
-from yoin.timeseries.strays import fail_strays
-from yoin.timeseries.timeline import Timeline, spelled
+from yoin.timeseries.calendars.frequency import sorted_distinct
+from yoin.timeseries.calendars.grids import Clock, Steps, month_numbers, periods_of, weekdays
+from yoin.timeseries.panel.batch import Batch, Log, groups_of, run_starts
+from yoin.timeseries.panel.resampling import aggregated, frequency_name, incomplete_ends, period_calendar
+from yoin.timeseries.panel.sharing import on_timeline, shared_timelines
+from yoin.timeseries.panel.strays import fail_strays
+from yoin.timeseries.panel.timeline import Timeline, spelled
 
 MIN_VALUES = 3
 

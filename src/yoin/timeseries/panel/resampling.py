@@ -11,11 +11,11 @@ from pandas.tseries import offsets
 from pandas.tseries.frequencies import to_offset
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.time_units import DAY, WEEK
 from yoin.errors import InputError, setting
-from yoin.io.dates import DAY
-from yoin.timeseries.batch import Batch, Log, run_starts
-from yoin.timeseries.calendars import WEEK, Calendar, Clock, MonthParts, Months, Steps, periods_of, weekdays
-from yoin.timeseries.frequency import find_calendar, regularity
+from yoin.timeseries.calendars.frequency import find_calendar, regularity
+from yoin.timeseries.calendars.grids import Calendar, Clock, MonthParts, Months, Steps, periods_of, weekdays
+from yoin.timeseries.panel.batch import Batch, Log, run_starts
 
 # Words, and the letters that pandas has given up.
 _ALIASES = {"s": "s|secs?|seconds?", "min": "t|mins?|minutes?", "h": "h|hrs?|hours?|hourly", "D": "d|days?|daily"}

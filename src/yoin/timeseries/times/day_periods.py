@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from yoin._base import Floats
-from yoin.io.dates import DAY, HOUR, MINUTE
-from yoin.timeseries.calendars import month_numbers, weekdays
+from yoin._base.time_units import DAY, HOUR, MINUTE
+from yoin.timeseries.calendars.grids import month_numbers, weekdays
 from yoin.timeseries.notation import ParseState
-from yoin.timeseries.timestamps import Timestamps
-from yoin.timeseries.zones import instants_in
+from yoin.timeseries.times.timestamps import Timestamps
+from yoin.timeseries.times.zones import instants_in
 
 _HHMM = (0, 2400)  # the span of numbers such as 130 for 01:30
 _PERIODS_A_DAY = (2, 3, 4, 6, 8, 12, 24, 48, 96, 144, 288, 1440)

@@ -16,7 +16,7 @@ from openpyxl.cell.read_only import EMPTY_CELL
 from yoin.errors import InputError
 from yoin.io import limits
 from yoin.io.columns import listed
-from yoin.io.grid import HEAD_ROWS, Body, Row, joined_body
+from yoin.io.grids.grid import HEAD_ROWS, Body, Row, joined_body
 from yoin.io.totals import TOTAL
 
 _LAST_ROW = 1_048_576  # of any sheet

@@ -10,13 +10,13 @@ import pandas as pd
 
 from yoin._base import Bools, Ints
 from yoin._base.ragged import last_true
+from yoin._base.time_units import DAY, NO_TIME, WEEK
 from yoin.errors import InputError, setting
-from yoin.io.dates import DAY, NO_TIME
 from yoin.io.labels import Fiscal, Label, Unit
-from yoin.timeseries.calendars import WEEK, month_starts, weekdays
-from yoin.timeseries.names import names_part
+from yoin.timeseries.calendars.grids import month_starts, weekdays
 from yoin.timeseries.notation import Notation, ParseState
 from yoin.timeseries.observations import Observations
+from yoin.timeseries.times.names import names_part
 
 _UNREAD = Label(-1, Unit.YEAR)
 _UNITS = {1: Unit.YEAR, 2: Unit.HALF, 4: Unit.QUARTER, 12: Unit.MONTH, 52: Unit.WEEK}

@@ -19,9 +19,9 @@ from yoin.io.columns import (
     listed,
     matching_columns,
 )
-from yoin.timeseries.names import TIME_NAME, names_any_part, names_part
-from yoin.timeseries.split_dates import first_part, with_later_parts
-from yoin.timeseries.timestamps import meaning_of_numbers
+from yoin.timeseries.times.names import TIME_NAME, names_any_part, names_part
+from yoin.timeseries.times.split_dates import first_part, with_later_parts
+from yoin.timeseries.times.timestamps import meaning_of_numbers
 
 _START_NAME = re.compile(r"(?i)start|begin|\b(from|von|de|du|desde|dal|van)\b|_from|From|début|開始")
 _WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)([a-z]*day)?$"

@@ -10,18 +10,19 @@ import pyarrow as pa
 from pyarrow import compute
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.time_units import DAY, NO_TIME, SECOND
 from yoin.errors import InputError, setting
 from yoin.io.cells import MISSING, TEXT, arrow_text, distinct, is_among, matches
 from yoin.io.columns import COUNTER_NAME
-from yoin.io.dates import DAY, NO_TIME, SECOND, SplitTimes, iso_times, parse_label, split_times
+from yoin.io.dates import SplitTimes, iso_times, parse_label, split_times
 from yoin.io.labels import ORDERS, Unit, read_label
 from yoin.io.numbers import parse_numbers
-from yoin.timeseries.calendars import month_numbers, month_starts
-from yoin.timeseries.frequency import regularity, sorted_distinct
-from yoin.timeseries.names import TIME_NAME, names_any_part, names_part
+from yoin.timeseries.calendars.frequency import regularity, sorted_distinct
+from yoin.timeseries.calendars.grids import month_numbers, month_starts
 from yoin.timeseries.notation import ParseState
-from yoin.timeseries.periods import period_starts
-from yoin.timeseries.zones import filled_offsets, instants_in, stated_offsets, wall_clock
+from yoin.timeseries.times.names import TIME_NAME, names_any_part, names_part
+from yoin.timeseries.times.periods import period_starts
+from yoin.timeseries.times.zones import filled_offsets, instants_in, stated_offsets, wall_clock
 
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _UNIX_UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}

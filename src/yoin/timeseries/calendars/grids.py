@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from yoin._base import Ints
-from yoin.io.dates import DAY, HOUR, MINUTE, SECOND
+from yoin._base.time_units import DAY, HOUR, MINUTE, SECOND, WEEK
 
-WEEK = 7 * DAY
 _YEAR = 365.25 * DAY
 _SLACK = 0.25  # of a step: how far a time may be from its place on the grid
 MAX_SEASON = 30_000

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from yoin.errors import InputError
-from yoin.io.arrow import to_frame
 from yoin.io.columns import column_kind, matching_columns
+from yoin.io.formats.arrow import to_frame
 from yoin.io.tables import Table
 from yoin.io.totals import without_totals
-from yoin.timeseries.columns import Columns, asks_for_steps, choose_columns
-from yoin.timeseries.names import HEADING, INDEX
-from yoin.timeseries.wide import VALUE, unpivoted
+from yoin.timeseries.layout.columns import Columns, asks_for_steps, choose_columns
+from yoin.timeseries.layout.wide import VALUE, unpivoted
+from yoin.timeseries.times.names import HEADING, INDEX
 
 
 def as_pandas(data: Any) -> Any:

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from yoin.io.columns import folded
+from yoin.io.grids.rows import YEAR, RowClassifier, cell_at
 from yoin.io.numbers import looks_like_number
-from yoin.io.rows import YEAR, RowClassifier, cell_at
 from yoin.io.totals import TOTAL
 
 BODY_RUN = 3  # so many rows of data in a row mark the table's body

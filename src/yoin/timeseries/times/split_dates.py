@@ -9,15 +9,16 @@ import pandas as pd
 
 from yoin._base import Bools, Floats
 from yoin._base.ragged import last_true
+from yoin._base.time_units import DAY, MINUTE, SECOND
 from yoin.io.cells import TEXT, arrow_text, distinct, is_empty, sample_cells
 from yoin.io.columns import column_kind
-from yoin.io.dates import DAY, MINUTE, SECOND, has_clock, parse_label
+from yoin.io.dates import has_clock, parse_label
 from yoin.io.labels import Unit, full_year
-from yoin.timeseries.calendars import month_numbers
-from yoin.timeseries.day_periods import at_hours, at_periods, at_periods_of_hours
-from yoin.timeseries.names import FISCAL_NAME, names_any_part, names_part
+from yoin.timeseries.calendars.grids import month_numbers
 from yoin.timeseries.notation import ParseState
-from yoin.timeseries.timestamps import Timestamps, is_month_and_day, read_timestamps
+from yoin.timeseries.times.day_periods import at_hours, at_periods, at_periods_of_hours
+from yoin.timeseries.times.names import FISCAL_NAME, names_any_part, names_part
+from yoin.timeseries.times.timestamps import Timestamps, is_month_and_day, read_timestamps
 
 # The parts that may follow each, in the order in which they are looked for.
 _NEXT = {

@@ -6,12 +6,12 @@ import numpy as np
 
 from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import ranges
-from yoin.io.dates import DAY, HOUR
-from yoin.timeseries.batch import Batch, run_starts
-from yoin.timeseries.calendars import WEEK, Clock, Steps
-from yoin.timeseries.frequency import find_calendar, sorted_distinct
+from yoin._base.time_units import DAY, HOUR, WEEK
+from yoin.timeseries.calendars.frequency import find_calendar, sorted_distinct
+from yoin.timeseries.calendars.grids import Clock, Steps
 from yoin.timeseries.observations import Rows
-from yoin.timeseries.timeline import Timeline
+from yoin.timeseries.panel.batch import Batch, run_starts
+from yoin.timeseries.panel.timeline import Timeline
 
 MIN_SHARE = 0.2  # of a calendar's rows, that a series must fill
 _NEARLY_FULL, _SHORT = 0.9, 5

@@ -11,9 +11,9 @@ from yoin._base import Floats, Ints
 from yoin._base.ragged import last_true, offsets_of, ranges
 from yoin.errors import InputError, option
 from yoin.io.columns import listed
-from yoin.timeseries.columns import Columns
-from yoin.timeseries.panel import Panel
-from yoin.timeseries.placing import aggregation_options
+from yoin.timeseries.layout.columns import Columns
+from yoin.timeseries.panel.panel import Panel
+from yoin.timeseries.panel.placing import aggregation_options
 
 ALL = "*"
 MAX_ID_COLUMNS = 5

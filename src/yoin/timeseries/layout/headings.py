@@ -8,7 +8,7 @@ import pandas as pd
 
 from yoin.io.columns import COUNTER_NAME, column_kind, folded
 from yoin.io.dates import looks_like_clock, looks_like_time, parse_label
-from yoin.timeseries.names import names_any_part
+from yoin.timeseries.times.names import names_any_part
 
 Kind = Literal["date", "yearless", "clock", "count"]  # a count is such as 17, d_17 or V17
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from yoin.io.dates import DAY
-from yoin.timeseries.batch import Batch, Log, run_starts
-from yoin.timeseries.frequency import sorted_distinct
-from yoin.timeseries.timeline import spelled
+from yoin._base.time_units import DAY
+from yoin.timeseries.calendars.frequency import sorted_distinct
+from yoin.timeseries.panel.batch import Batch, Log, run_starts
+from yoin.timeseries.panel.timeline import spelled
 
 _MIN_TIMES, _LONG = 7, 300 * DAY
 

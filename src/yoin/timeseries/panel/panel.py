@@ -10,13 +10,13 @@ from yoin._base import Floats, Ints
 from yoin._base.ragged import offsets_of, ranges
 from yoin.errors import InputError, option
 from yoin.io.columns import listed
-from yoin.timeseries.batch import Batch, Log, groups_of, run_starts
-from yoin.timeseries.columns import Columns
 from yoin.timeseries.inputs import InputColumn, Words, as_numbers, input_columns
+from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.observations import Observations
-from yoin.timeseries.placing import MIN_VALUES, Placed, placed, refuse_unwritten_zeros
-from yoin.timeseries.regular import Regular, regular_series
-from yoin.timeseries.timeline import Timeline, spelled
+from yoin.timeseries.panel.batch import Batch, Log, groups_of, run_starts
+from yoin.timeseries.panel.placing import MIN_VALUES, Placed, placed, refuse_unwritten_zeros
+from yoin.timeseries.panel.regular import Regular, regular_series
+from yoin.timeseries.panel.timeline import Timeline, spelled
 
 MAX_OBSERVED = 10
 

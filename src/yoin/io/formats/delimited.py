@@ -14,7 +14,7 @@ from pyarrow import compute
 
 from yoin.errors import InputError
 from yoin.io import limits
-from yoin.io.grid import HEAD_ROWS, Body, Row, joined_body
+from yoin.io.grids.grid import HEAD_ROWS, Body, Row, joined_body
 from yoin.io.numbers import unit_of
 
 _SEPARATORS = ["\t", ";", "|", ",", " "]  # a comma or a space may also sit inside a number or a date

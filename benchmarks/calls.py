@@ -14,8 +14,9 @@ def duration(seconds):
 
 def main():
     rows = []
-    for path in sorted(Path(__file__).parent.glob("calls_*.py")):
-        for label, peer, ours, theirs in importlib.import_module(path.stem).comparisons():
+    for path in sorted(Path(__file__).parent.glob("*/calls*.py")):
+        module = importlib.import_module(f"{path.parent.name}.{path.stem}")
+        for label, peer, ours, theirs in module.comparisons():
             jobs = {"ours": ours, "theirs": theirs}
             first = max(best_times(jobs, 1).values())
             times = best_times(jobs, 40 if first < _QUICK else 5 if first < 1 else 2)

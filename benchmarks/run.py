@@ -12,17 +12,22 @@ from pathlib import Path
 
 from processes import THREAD_SETTINGS
 
-# A benchmark is a module with a `main`, which takes the data folder if it needs one.
-SOURCES = {path.stem: path.read_text() for path in sorted(Path(__file__).parent.glob("*.py")) if path.stem != "run"}
-NAMES = [name for name, source in SOURCES.items() if "\ndef main(" in source]
-NEED_DATA = {name for name in NAMES if "\ndef main(data)" in SOURCES[name]}
-PAGES = Path(__file__).parent.parent / "docs" / "benchmarks"
+FOLDER = Path(__file__).parent
+# A benchmark is a module with a `main`, which takes the data folder if it needs one. It is known by its file's name.
+PATHS = {path.stem: path for path in sorted(FOLDER.rglob("*.py")) if "\ndef main(" in path.read_text()}
+NAMES = [name for name in PATHS if name != "run"]
+NEED_DATA = {name for name in NAMES if "\ndef main(data)" in PATHS[name].read_text()}
+PAGES = FOLDER.parent / "docs" / "benchmarks"
 
 
 def processor():
     listing = Path("/proc/cpuinfo")
     found = re.search(r"model name\s*: (.*)", listing.read_text()) if listing.exists() else None
     return found[1] if found else platform.processor()
+
+
+def module_of(name):
+    return importlib.import_module(".".join(PATHS[name].relative_to(FOLDER).with_suffix("").parts))
 
 
 def publish(name, tables):
@@ -54,7 +59,7 @@ def main():
     blas = ", ".join(str(library.get("architecture")) for library in threadpoolctl.threadpool_info())
     print(f"{processor()} ({llvmlite.binding.get_host_cpu_name()}), BLAS for {blas}, threads: {options.threads}")
     peers = [
-        *re.findall(r"^[\w-]+", Path(__file__).with_name("requirements.txt").read_text(), re.MULTILINE),
+        *re.findall(r"^[\w-]+", (FOLDER / "requirements.txt").read_text(), re.MULTILINE),
         "scikit-learn",
     ]
     print(", ".join(f"{peer} {version(peer)}" for peer in peers))
@@ -65,7 +70,7 @@ def main():
             continue
         arguments = [options.data] if name in NEED_DATA else []
         with redirect_stdout(io.StringIO()) if options.publish else nullcontext() as captured:
-            importlib.import_module(name).main(*arguments)
+            module_of(name).main(*arguments)
         if captured:
             print(captured.getvalue())
             publish(name, captured.getvalue())

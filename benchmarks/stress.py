@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from command import hourly
+from forecasting.command import hourly
 from PIL import Image
 from processes import COMMAND, measure
 from sklearn.datasets import make_classification

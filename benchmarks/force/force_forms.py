@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from force import periodic
+from force.force import periodic
 
 import yoin
 from yoin.metrics import nrmse

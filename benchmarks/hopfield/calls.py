@@ -8,7 +8,7 @@ from pathlib import Path
 import hopfieldkit
 import numpy as np
 from dwave.samplers import SimulatedAnnealingSampler
-from qubo_problems import random_graph
+from hopfield.qubo_problems import random_graph
 from scipy import sparse
 
 import yoin

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import torch
 from chronos import Chronos2Pipeline
-from competitions import DECILES, Panel, forecast, load, scores
-from forecasts import RELEASED
+from forecasting.competitions import DECILES, Panel, forecast, load, scores
+from forecasting.forecasts import RELEASED
 
 SAMPLED, WINDOWS, CONTEXT = 100, 16, 2048
 LONG = {  # file, columns of the time and the value, horizon, seasons

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from processes import measure
 
-FOLDER = Path(__file__).resolve().parent.parent / "examples"
+FOLDER = Path(__file__).resolve().parents[2] / "examples"
 
 
 def main():

@@ -3,9 +3,9 @@
 import numpy as np
 import reservoirpy.datasets
 import reservoirpy.observables
-import steps
 from aeon.classification.convolution_based import MiniRocketClassifier
 from reservoirpy import nodes
+from reservoirs import steps
 from sklearn.linear_model import RidgeCV
 
 import yoin

@@ -6,7 +6,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from deciding import WINDOWS, cross_validation, daily_sales, their_scores
+from forecasting.deciding import WINDOWS, cross_validation, daily_sales, their_scores
 
 import yoin
 from yoin.cli.outputs import forecast_csv

@@ -4,7 +4,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from reading import files, panel_of
+from forecasting.reading import files, panel_of
 
 
 def comparisons():

@@ -3,7 +3,7 @@
 from itertools import product
 
 import numpy as np
-from pairs import solved
+from generec.pairs import solved
 from sklearn.datasets import load_digits
 from sklearn.neural_network import BernoulliRBM
 from timing import best_times

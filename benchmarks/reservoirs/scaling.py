@@ -34,7 +34,7 @@ def main():
     print("| fit | steps | seconds | peak MB |\n|---|---|---|---|", flush=True)
     rows = [(f"ridge {ridge}", steps, ridge) for ridge in ("auto", 1e-6) for steps in (200_000, 2_000_000)]
     for name, steps, ridge in [*rows, ("ReservoirPy, ridge 1e-06", 200_000, "ReservoirPy")]:
-        cost = measure(f"import scaling; scaling.fit({steps}, {ridge!r})")
+        cost = measure(f"from reservoirs import scaling; scaling.fit({steps}, {ridge!r})")
         print(f"| {name} | {steps:,} | {cost.printed} | {cost.megabytes:.0f} |", flush=True)
     print("\n| 500 units, 40,000 rows | greatest difference between two pieces and one fit |\n|---|---|")
     for ridge in ("auto", 1e-4, 1e-6, 1e-8):

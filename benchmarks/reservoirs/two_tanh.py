@@ -4,7 +4,7 @@ import time
 import tracemalloc
 
 import numpy as np
-from chaos import WASHOUT, valid_time
+from reservoirs.chaos import WASHOUT, valid_time
 
 import yoin
 

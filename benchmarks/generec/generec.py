@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from pairs import solved
+from generec.pairs import solved
 from scipy.special import expit
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_diabetes, load_digits, make_friedman1

@@ -1,7 +1,7 @@
 """The research tools, against the values that theory gives."""
 
 import numpy as np
-from defaults import generated, valid_steps
+from reservoirs.defaults import generated, valid_steps
 
 import yoin
 from yoin.datasets import LORENZ_EXPONENT, lorenz

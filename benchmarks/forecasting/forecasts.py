@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 import pandas as pd
-from competitions import forecast, load, scores
+from forecasting.competitions import forecast, load, scores
 from statsforecast.models import MSTL, AutoETS
 
 import yoin

@@ -2,7 +2,7 @@
 
 import numpy as np
 import padasip
-import plain_force as plain
+from force import plain_force as plain
 from reservoirpy import nodes
 from scipy import sparse
 

@@ -11,4 +11,4 @@ def main():
     if platform.machine() != "x86_64":
         print("Skipped: it needs an x86-64 processor.")
         return
-    print(measure("import speed; speed.main()", env=HELD).printed, end="")
+    print(measure("from reservoirs import speed; speed.main()", env=HELD).printed, end="")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from force import SHAPES
+from force.force import SHAPES
 
 import yoin
 from yoin.metrics import nrmse

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from forecasting.reading import panel_of
 from processes import measure
-from reading import panel_of
 from timing import best_times
 
 import yoin
@@ -51,7 +51,7 @@ def saving(count=5000):
 def main():
     print(f"| monthly series of {ROWS} rows | CPU s | ms a series | peak MB |\n|---|---|---|---|")
     for count in (1, 100, 10_000, 100_000):
-        cost = measure(f"import many_series; many_series.forecast({count})")
+        cost = measure(f"from forecasting import many_series; many_series.forecast({count})")
         seconds = float(cost.printed)
         print(f"| {count:,} | {seconds:.2f} | {1000 * seconds / count:.2f} | {cost.megabytes:.0f} |", flush=True)
     saving()

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 import pandas as pd
-from competitions import forecast, held_out, load
+from forecasting.competitions import forecast, held_out, load
 from statsforecast.models import ADIDA, IMAPA
 
 import yoin

@@ -2,8 +2,8 @@
 
 import dimod
 import numpy as np
-import qubo_problems as problems
 from dwave.samplers import SimulatedAnnealingSampler
+from hopfield import qubo_problems as problems
 from timing import best_times
 
 import yoin

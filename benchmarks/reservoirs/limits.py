@@ -2,7 +2,7 @@
 
 import numba
 import numpy as np
-from speed import DENSITY, STEPS
+from reservoirs.speed import DENSITY, STEPS
 from timing import best_times
 
 import yoin

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import yoin
 from yoin.persistence.archive import read_archive, write_archive
 from yoin.persistence.files import FORMAT
+from yoin.persistence.schema import NUMBER, At, Model, Record
 
 SERIES = pd.DataFrame(yoin.datasets.lorenz(400), columns=["x", "y", "z"])
 
@@ -122,3 +123,19 @@ def test_a_file_that_departs_from_the_schema_is_refused(saved, change, message):
 def test_a_panel_takes_as_few_members_as_one_series(tmp_path):
     yoin.save(yoin.Forecaster().fit(np.random.default_rng(0).standard_normal((100, 100))), tmp_path / "m")
     assert len(zipfile.ZipFile(tmp_path / "m").namelist()) < 50
+
+
+def test_a_renamed_attribute_keeps_its_name_in_the_file():
+    class Line:
+        pass
+
+    class Point:
+        pass
+
+    line, point = Line(), Point()
+    line.gradient_, line.start_, point.height = 2.0, point, 3.0
+    schema = Model(Line, [], {"slope": At("gradient_", NUMBER), "start": Record(Point, {"y": At("height", NUMBER)})})
+    tree = schema.write(line)
+    assert tree["learned"] == {"slope": 2.0, "start": {"y": 3.0}}
+    opened = schema.read(tree, {})
+    assert (opened.gradient_, opened.start_.height) == (2.0, 3.0)

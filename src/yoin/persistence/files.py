@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import yoin
 from yoin.io.atomic import write_whole
-from yoin.persistence import format_1
+from yoin.persistence import format_1, format_2
 from yoin.persistence.archive import naming_damage, read_archive, write_archive
 from yoin.persistence.schema import MODEL, Maybe
 from yoin.persistence.schemas.commands import SOURCE
@@ -15,8 +15,8 @@ from yoin.persistence.schemas.commands import SOURCE
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-FORMAT = 2
-_MIGRATIONS = {1: format_1.migrated}  # each from that format to the next
+FORMAT = 3
+_MIGRATIONS = {1: format_1.migrated, 2: format_2.migrated}  # each from that format to the next
 
 
 class ModelFile(NamedTuple):

@@ -3,12 +3,14 @@
 import datetime
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+import yoin
 from yoin.errors import InputError
 from yoin.persistence.archive import Tree
 
@@ -130,22 +132,38 @@ class Pairs:
 
 
 @dataclass
+class At:
+    """A field that its object holds in an `attribute` of another name, so that a rename need not change the file."""
+
+    attribute: str
+    schema: Schema
+
+    def write(self, value: Any) -> Tree:
+        return self.schema.write(value)
+
+    def read(self, tree: Tree, sizes: Sizes) -> Any:
+        return self.schema.read(tree, sizes)
+
+
+def _attributes(fields: Mapping[str, Schema], ending: str = "") -> dict[str, str]:
+    """The attribute that holds each field: the one that `At` names, or else the field's name with that ending."""
+    return {name: schema.attribute if isinstance(schema, At) else name + ending for name, schema in fields.items()}
+
+
+@dataclass
 class Record:
-    """An object, as its `fields`. One is held in the attribute of its own name, unless `attributes` gives another."""
+    """An object, as its `fields`. Each is held in the attribute of its own name, unless it is `At` another."""
 
     cls: type
     fields: Mapping[str, Schema]
-    attributes: Mapping[str, str] = field(default_factory=dict)
 
     def write(self, value: Any) -> Tree:
-        return {
-            name: schema.write(getattr(value, self.attributes.get(name, name))) for name, schema in self.fields.items()
-        }
+        attributes = _attributes(self.fields)
+        return {name: schema.write(getattr(value, attributes[name])) for name, schema in self.fields.items()}
 
     def read(self, tree: Tree, sizes: Sizes) -> Any:
-        values = {
-            self.attributes.get(name, name): value for name, value in _read_fields(self.fields, tree, sizes).items()
-        }
+        attributes = _attributes(self.fields)
+        values = {attributes[name]: value for name, value in _read_fields(self.fields, tree, sizes).items()}
         if issubclass(self.cls, tuple):
             return self.cls(**values)
         instance: Any = object.__new__(self.cls)
@@ -169,9 +187,10 @@ class OneOf:
 
 @dataclass
 class Model:
-    """A public class: its settings, and the `learned` fields, each in the attribute of its name plus "_".
+    """A public class: its settings, and its `learned` fields.
 
-    A model that is not fitted has none of those, and a fitted one may lack the `optional` ones.
+    Each of those is held in the attribute of its name plus "_", unless it is `At` another. A model that is not fitted
+    has none of them, and a fitted one may lack the `optional` ones.
     """
 
     cls: type
@@ -180,19 +199,20 @@ class Model:
     optional: Mapping[str, Schema] = field(default_factory=dict)
 
     def write(self, model: Any) -> Tree:
-        state = vars(model)
-        fields = {name: schema for name, schema in {**self.learned, **self.optional}.items() if f"{name}_" in state}
+        state, fields = vars(model), {**self.learned, **self.optional}
+        held = {name: attribute for name, attribute in _attributes(fields, "_").items() if attribute in state}
         return {
             "kind": self.cls.__name__,
             "settings": {name: VALUE.write(state[name]) for name in self.settings},
-            "learned": {name: schema.write(state[f"{name}_"]) for name, schema in fields.items()},
+            "learned": {name: fields[name].write(state[attribute]) for name, attribute in held.items()},
         }
 
     def read(self, tree: Tree, sizes: Sizes) -> Any:
         model = self.cls(**_read_fields(dict.fromkeys(self.settings, VALUE), tree["settings"], {}))
         if learned := tree["learned"]:
             fields = {**self.learned, **{name: schema for name, schema in self.optional.items() if name in learned}}
-            vars(model).update({f"{name}_": value for name, value in _read_fields(fields, learned, {}).items()})
+            attributes = _attributes(fields, "_")
+            vars(model).update({attributes[name]: value for name, value in _read_fields(fields, learned, {}).items()})
         return model
 
 
@@ -209,19 +229,24 @@ def _read_fields(fields: Mapping[str, Schema], tree: Tree, sizes: Sizes) -> dict
     return values
 
 
+def _schema_of(name: str) -> Model | None:
+    """That of a public class, from its family's module in `schemas`. No other family is imported."""
+    if name not in yoin.__all__ or not hasattr(getattr(yoin, name), "get_params"):
+        return None
+    family = getattr(yoin, name).__module__.split(".")[1]
+    models = import_module(f"yoin.persistence.schemas.{family}").MODELS
+    return next(model for model in models if model.cls.__name__ == name)
+
+
 class AnyModel:
     def write(self, model: Any) -> Tree:
-        from yoin.persistence.schemas import schema_of
-
-        schema = schema_of(type(model).__name__)
+        schema = _schema_of(type(model).__name__)
         if schema is None or schema.cls is not type(model):
             raise InputError(f"A {type(model).__name__} cannot be saved: give one of yoin's models, then the path.")
         return schema.write(model)
 
     def read(self, tree: Tree, sizes: Sizes) -> Any:
-        from yoin.persistence.schemas import schema_of
-
-        schema = schema_of(tree["kind"])
+        schema = _schema_of(tree["kind"])
         if schema is None:
             raise ValueError(f"there is no model {tree['kind']!r:.40}")
         return schema.read(tree, {})

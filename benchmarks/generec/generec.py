@@ -14,10 +14,10 @@ from sklearn.preprocessing import StandardScaler
 
 import yoin
 from yoin._simd.vectors import padded
-from yoin.generec.layered.inputs import DenseBatch
+from yoin.generec.layered.inputs import DenseMinibatch
 from yoin.generec.layered.network import LayeredNetwork
 from yoin.generec.layered.phases import Contraster
-from yoin.generec.rules import RULES
+from yoin.generec.layered.rules import RULES
 
 SEEDS, EPOCHS, RATE = 50, 3000, 0.5
 TASKS = {
@@ -60,7 +60,7 @@ def epochs_to_solve(rule, inputs, targets, seed):
         if rule == "backpropagation":
             return backpropagation(network, inputs[rows], targets[rows])
         phases.refresh()
-        phases.contrast(DenseBatch(inputs[rows]), wanted[rows], np.ones(len(rows)), net)
+        phases.contrast(DenseMinibatch(inputs[rows]), wanted[rows], np.ones(len(rows)), net)
         return phases.update, targets[rows] - expit(net[: len(rows), : sizes[2]])
 
     for epoch in range(1, EPOCHS + 1):

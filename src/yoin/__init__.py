@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from yoin._version import __version__ as __version__
+
 if TYPE_CHECKING:
     from yoin import datasets as datasets
     from yoin import metrics as metrics
@@ -17,13 +19,13 @@ if TYPE_CHECKING:
     from yoin.force.spiking import SpikingForceNetwork as SpikingForceNetwork
     from yoin.forecasting.evaluation.evaluate import evaluate as evaluate
     from yoin.forecasting.forecaster import Forecaster as Forecaster
-    from yoin.generec.boltzmann import BoltzmannMachine as BoltzmannMachine
-    from yoin.generec.estimators import GeneRecClassifier as GeneRecClassifier
-    from yoin.generec.estimators import GeneRecRegressor as GeneRecRegressor
-    from yoin.generec.kinase import KinaseNetwork as KinaseNetwork
-    from yoin.generec.leabra import LeabraNetwork as LeabraNetwork
-    from yoin.generec.predictive import PredictiveNetwork as PredictiveNetwork
-    from yoin.generec.restricted import RestrictedBoltzmannMachine as RestrictedBoltzmannMachine
+    from yoin.generec.boltzmann.general import BoltzmannMachine as BoltzmannMachine
+    from yoin.generec.boltzmann.restricted import RestrictedBoltzmannMachine as RestrictedBoltzmannMachine
+    from yoin.generec.kinase.network import KinaseNetwork as KinaseNetwork
+    from yoin.generec.layered.estimators import GeneRecClassifier as GeneRecClassifier
+    from yoin.generec.layered.estimators import GeneRecRegressor as GeneRecRegressor
+    from yoin.generec.leabra.network import LeabraNetwork as LeabraNetwork
+    from yoin.generec.predictive.network import PredictiveNetwork as PredictiveNetwork
     from yoin.hopfield.annealing import anneal as anneal
     from yoin.hopfield.annealing import max_cut as max_cut
     from yoin.hopfield.annealing import qubo as qubo
@@ -39,8 +41,6 @@ if TYPE_CHECKING:
     from yoin.reservoir.reservoir import Reservoir as Reservoir
     from yoin.reservoir.ridge import Ridge as Ridge
 
-__version__ = "0.3.0"
-
 # Names load on first use, so that `yoin --help` does not wait for Numba and scikit-learn.
 _HOMES = {
     "InputError": "errors",
@@ -52,13 +52,13 @@ _HOMES = {
     "SpikingForceNetwork": "force.spiking",
     "evaluate": "forecasting.evaluation.evaluate",
     "Forecaster": "forecasting.forecaster",
-    "BoltzmannMachine": "generec.boltzmann",
-    "GeneRecClassifier": "generec.estimators",
-    "GeneRecRegressor": "generec.estimators",
-    "KinaseNetwork": "generec.kinase",
-    "LeabraNetwork": "generec.leabra",
-    "PredictiveNetwork": "generec.predictive",
-    "RestrictedBoltzmannMachine": "generec.restricted",
+    "BoltzmannMachine": "generec.boltzmann.general",
+    "GeneRecClassifier": "generec.layered.estimators",
+    "GeneRecRegressor": "generec.layered.estimators",
+    "KinaseNetwork": "generec.kinase.network",
+    "LeabraNetwork": "generec.leabra.network",
+    "PredictiveNetwork": "generec.predictive.network",
+    "RestrictedBoltzmannMachine": "generec.boltzmann.restricted",
     "anneal": "hopfield.annealing",
     "max_cut": "hopfield.annealing",
     "qubo": "hopfield.annealing",

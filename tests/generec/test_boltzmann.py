@@ -13,11 +13,11 @@ from sklearn.datasets import load_digits
 import yoin
 from yoin import BoltzmannMachine, RestrictedBoltzmannMachine
 from yoin._simd.vectors import padded
-from yoin.generec import generative
-from yoin.generec.kernels.gibbs import anneal_each, empty_histories
-from yoin.generec.kernels.restricted import learn_batches
-from yoin.generec.partition import Energy, Enumeration
-from yoin.generec.restricted import _Learner
+from yoin.generec.boltzmann import base
+from yoin.generec.boltzmann.contrastive_divergence import learn_batches
+from yoin.generec.boltzmann.gibbs import anneal_each, empty_histories
+from yoin.generec.boltzmann.partition import Energy, Enumeration
+from yoin.generec.boltzmann.restricted import _PersistentDivergence
 from yoin.generec.tasks import encoder
 
 DIGITS = 1.0 * np.random.default_rng(0).permutation(load_digits().data > 7)
@@ -70,7 +70,7 @@ def test_annealing_matches_its_twin(seed, units):
 def test_contrastive_divergence_matches_its_twin(visible, hidden, rows):
     rng = np.random.default_rng(0)
     data = rng.random((rows, visible))
-    learner = _Learner(data, data.mean(axis=0), hidden, 9, rng)
+    learner = _PersistentDivergence(data, data.mean(axis=0), hidden, 9, rng)
     machine, draws = learner.machine, rng.random((1, learner.draws_a_step), np.float32)
     machine.chains[:, :hidden] = rng.random((9, hidden)) < 0.5
     found = machine.weights[:, :visible], machine.visible_bias[:visible], machine.hidden_bias[:hidden]
@@ -86,8 +86,8 @@ def test_contrastive_divergence_matches_its_twin(visible, hidden, rows):
 def test_every_verb_agrees_with_the_true_distribution(kind, is_large, monkeypatch):
     model, states = kind(4, max_iter=200).fit(FEW), all_states(6)
     if is_large:  # take the ways of a machine that is too large for exact sums
-        monkeypatch.setattr(generative, "_QUICK_WORK", 0)
-        monkeypatch.setattr(generative, "_QUICK_ROW_WORK", 0)
+        monkeypatch.setattr(base, "_QUICK_WORK", 0)
+        monkeypatch.setattr(base, "_QUICK_ROW_WORK", 0)
     both = joint(model)
     chances = both.sum(axis=1)
     assert_allclose(model.score_samples(states), np.log(chances), atol=0.1 if is_large else 1e-9)

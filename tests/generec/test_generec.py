@@ -9,13 +9,13 @@ from sklearn.exceptions import ConvergenceWarning
 import yoin
 from yoin import GeneRecClassifier, GeneRecRegressor
 from yoin._simd.vectors import padded
-from yoin.generec.kernels.activations import INHIBITED, SILENT, activate
-from yoin.generec.kernels.contrast import adam
+from yoin.generec.activations import INHIBITED, SILENT, activate
 from yoin.generec.layered.calibration import row_losses
-from yoin.generec.layered.inputs import DenseBatch
-from yoin.generec.layered.insight import rule_update, true_descent
+from yoin.generec.layered.contrast import adam
+from yoin.generec.layered.inputs import DenseMinibatch
+from yoin.generec.layered.inspection import rule_update, true_descent
 from yoin.generec.layered.phases import Contraster, Settler
-from yoin.generec.rules import RULES, Unit, coefficients
+from yoin.generec.layered.rules import RULES, Unit, coefficients
 
 X, Y = load_iris(return_X_y=True)
 SOME = slice(None, None, 15)
@@ -31,7 +31,7 @@ def finite_differences(network, inputs, target):
     def measured(weights, place, step):
         weights[place] += step
         settler = Settler(network, len(inputs))
-        settler.minus_phase(DenseBatch(inputs), settler.output_net)
+        settler.minus_phase(DenseMinibatch(inputs), settler.output_net)
         weights[place] -= step
         return row_losses(network.output, settler.output_net[:, : target.shape[1]], target).mean()
 
@@ -56,7 +56,7 @@ def test_the_phases_and_the_update_match_their_twin(hidden, rows, rule, clamp, s
     model = GeneRecClassifier(hidden, max_iter=1, **settings).fit(X, Y)
     network, (inputs, target) = model.network_, model._dense_examples(X[-rows:], Y[-rows:], needs_y=True)
     phases, row_weights = Contraster(network, rows, rule, clamp), np.linspace(0.5, 2, rows)
-    phases.contrast(DenseBatch(inputs), padded(target), row_weights, np.empty_like(phases.output_net))
+    phases.contrast(DenseMinibatch(inputs), padded(target), row_weights, np.empty_like(phases.output_net))
     np.testing.assert_allclose(
         phases.update, reference.update(network, rule, clamp, inputs, target, row_weights), atol=1e-7
     )

@@ -14,7 +14,7 @@ from sklearn.metrics import log_loss
 
 import yoin
 from yoin import GeneRecClassifier, GeneRecRegressor
-from yoin.generec.layered.fitting import Fit
+from yoin.generec.layered.fitting import Trainer
 from yoin.generec.layered.moments import moments_of
 
 X, Y = load_iris(return_X_y=True)
@@ -134,8 +134,8 @@ def test_weights_shift_the_odds_as_repeats_would():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_early_stopping_holds_out_evenly_and_leaves_a_rare_class_a_row(seed, monkeypatch):
-    labels, split, parts = np.repeat([0, 1, 2], [139, 10, 1]), Fit._split, []
-    monkeypatch.setattr(Fit, "_split", lambda *given: parts.append(split(*given)) or parts[-1])
+    labels, split, parts = np.repeat([0, 1, 2], [139, 10, 1]), Trainer._split, []
+    monkeypatch.setattr(Trainer, "_split", lambda *given: parts.append(split(*given)) or parts[-1])
     GeneRecClassifier(early_stopping=True, validation_fraction=0.2, max_iter=2, random_state=seed).fit(X, labels)
     assert np.bincount(labels[parts[0][1]], minlength=3).tolist() == [28, 2, 0]
 

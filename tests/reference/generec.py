@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, softmax
 
-from yoin.generec.rules import RULES, Unit
+from yoin.generec.layered.rules import RULES, Unit
 
 
 def activation(kind, net, inhibition):

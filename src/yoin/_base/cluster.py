@@ -7,14 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import yoin
 from yoin._base.fingerprint import source_fingerprint
+from yoin._version import __version__
 from yoin.errors import RunError
-
-if TYPE_CHECKING:
-    from yoin._base.workers import Map
 
 try:
     import distributed
@@ -28,7 +25,7 @@ _TASKS_PER_THREAD = 4  # sent ahead, so that no worker idles and the results do 
 
 
 @contextmanager
-def cluster(address: str) -> Iterator["Map"]:
+def cluster(address: str) -> Iterator[Callable[..., Iterator[Any]]]:
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -62,7 +59,7 @@ def _run(client: Any, address: str, function: Callable[..., Any], tasks: Iterabl
 
 def _guarded_call() -> Callable[[bytes], tuple[str | None, Any]]:
     """A closure travels by value, so it also runs on a worker that has another yoin, or none."""
-    expected = yoin.__version__, source_fingerprint()
+    expected = __version__, source_fingerprint()
 
     def call(task: bytes) -> tuple[str | None, Any]:
         version = "none"
@@ -83,7 +80,7 @@ def _unwrapped(outcome: tuple[str | None, Any]) -> Any:
     other_version, result = outcome
     if other_version is not None:
         raise RunError(
-            f"A Dask worker has another yoin ({other_version}) than this one ({yoin.__version__}): "
+            f"A Dask worker has another yoin ({other_version}) than this one ({__version__}): "
             "install the same build on every worker."
         )
     return result

@@ -12,7 +12,9 @@ from yoin.force.training import TrainingResult, train_on_aperiodic, train_on_cyc
 from yoin.force.training_data import TrainingData
 
 _SPEED_UPS = (1.0, 1.5, 0.7, 2.2, 1.0, 1.5, 3.0, 0.7)  # in each attempt, what divides the signal's time scale
-_ATTEMPTS_WITHOUT_CYCLE, _MIN_SAMPLES = 5, 40
+_ATTEMPTS_WITHOUT_CYCLE = 5  # fewer, since each goes over all the data and not just some periods
+_MIN_SAMPLES = 40  # with fewer, the fifth that is held out could not tell learning from luck
+_MAX_SHARPNESS = 4  # a cycle with sharper corners would take too many taus to be held in step
 MAX_NRMSE = 0.5  # above it, a network has not learned its target
 
 Network = TypeVar("Network", bound=Engine)
@@ -82,7 +84,7 @@ def _require_learned(score: float) -> None:
 
 
 def _learn_cycle(draw: Draw, data: TrainingData, periodicity: Periodicity, tolerance: float) -> Attempt:
-    time_scale = periodicity.whole.period / min(periodicity.whole.sharpness, 4)
+    time_scale = periodicity.whole.period / min(periodicity.whole.sharpness, _MAX_SHARPNESS)
     best = best_attempt(
         draw, lambda engine: train_on_cycle(engine, data, periodicity, tolerance), time_scale, _SPEED_UPS
     )

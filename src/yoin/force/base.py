@@ -22,15 +22,15 @@ from yoin.force.autotune import Attempt, autotune
 from yoin.force.cycles import find_cycle
 from yoin.force.engine import Engine
 from yoin.force.periodicity import REGULAR
-from yoin.force.rate_loop import RateState
-from yoin.force.records import Phases, Run, joined
-from yoin.force.spiking_loop import SpikingState
+from yoin.force.records import Phases, RateState, Run, SpikingState, joined
 from yoin.force.training import RECORDED_UNITS, train, train_on_each
 from yoin.force.training_data import TrainingData, Trials, checked_data
 
-MAX_UNITS, MAX_STEPS = 10_000, 10_000_000
-_TARGET_SCALE, INPUT_HEIGHT = 0.7, 2.0
-_MAX_RECORDED = 20_000_000  # values
+MAX_UNITS = 10_000  # J then takes 800 MB, and RLS half as much again
+MAX_STEPS = 10_000_000  # samples in one free run: a longer one goes on from the state that it ends in
+_TARGET_SCALE = 0.7  # a unit sine's deviation: feedback of that size quells the chaos without saturating the units
+INPUT_HEIGHT = 2.0  # enough to flip a unit's tanh from one side to the other
+_MAX_RECORDED = 20_000_000  # values: 160 MB
 
 State = RateState | SpikingState
 
@@ -238,11 +238,11 @@ class ForceModel(SignalGenerator):
         target : array-like of shape (time,) or (time, outputs), or a list of such trials
             The wanted output.
         inputs : array-like or list, optional
-            What the network hears, laid out like the target.
+            The signals that drive the network, laid out like the target.
         mask : array-like of bool or list, optional
             Where it is false nothing is learned or scored, and the target may be NaN.
         hints : array-like or list, optional
-            What full-FORCE's teacher alone hears.
+            Further inputs, for full-FORCE's teacher alone.
         reset : bool, default=False
             Start every trial, and every later run, from the network's first state. Otherwise trials follow one
             another without a break, and a run goes on from the end of the last.

@@ -9,7 +9,7 @@ from scipy import fft, optimize
 from yoin._base import Bools, Floats, Ints
 
 _HARMONICS = (1, 2, 3, 4, 5, 8, 13, 21, 35, 60)  # the lengths of series that are tried
-_SEARCH_POINTS, _NOISY_POINTS = 3000, 30_000
+_SEARCH_POINTS, _NOISY_POINTS = 3000, 30_000  # rows in a fit: 25 or 250 for each coefficient of the longest series
 _NOISY = 0.2  # a residual from which more points make a better fit
 
 
@@ -142,6 +142,7 @@ def _refined(times: Ints, values: Floats, period: float) -> Cycle:
 
 
 def _fit(times: Ints, values: Floats, period: float, harmonics: int) -> Cycle:
+    """Least squares, with a trace of ridge for harmonics that the samples cannot tell apart."""
     basis = _basis(times, period, harmonics)
     gram = basis.T @ basis + 1e-6 * len(times) * np.eye(basis.shape[1])
     coefficients = np.asarray(np.linalg.solve(gram, basis.T @ values), dtype=np.float64)
@@ -150,5 +151,6 @@ def _fit(times: Ints, values: Floats, period: float, harmonics: int) -> Cycle:
 
 
 def _basis(times: NDArray[np.number], period: float, harmonics: int) -> Floats:
+    """1, then cos(2 pi k t / period) for each harmonic k, then the sines."""
     turns = np.cumprod(np.repeat(np.exp(2j * np.pi * times / period)[:, None], harmonics, axis=1), axis=1)
     return np.column_stack([np.ones(len(times)), turns.real, turns.imag])

@@ -21,21 +21,21 @@ from yoin.force.rate_loop import (
     READOUT,
     TAUS_PER_OSCILLATION,
     RateEngine,
-    RateState,
     steps_a_sample,
     trained_engine,
     wiring,
 )
-from yoin.force.records import joined
+from yoin.force.records import RateState, joined
 from yoin.force.training import TrainingResult, check_trials, train_on_each
 from yoin.force.training_data import TrainingData, Trials
 from yoin.force.weights import random_weights
 
-MAX_INNATE_VALUES = 250_000_000
-_MIN_TAUS, _MAX_TAUS = 50, 220  # in a trial after its pulse, under tau="auto"
+MAX_INNATE_VALUES = 250_000_000  # recorded rates: 2 GB
+_MIN_TAUS, _MAX_TAUS = 50, 220  # in a trial after its pulse: the paper's lasts 215, and longer ones fail
 _PULSE_HEIGHT, _PULSE_TAUS = 5.0, 5.0  # Laje and Buonomano's
-_FIRST_TRIALS, _MORE_TRIALS, _READOUT_TRIALS, _CHECKED_TRIALS = 20, 5, 4, 8
-_SPEED_UPS = (1.0, 0.8, 0.65)
+_FIRST_TRIALS, _MORE_TRIALS = 20, 5  # before the first check, since 10 seldom do, and between checks
+_READOUT_TRIALS, _CHECKED_TRIALS = 4, 8  # several of each, since a trajectory may hold from one start and not another
+_SPEED_UPS = (1.0, 0.8, 0.65)  # each attempt has a longer tau, since a trial of fewer taus is easier to make stable
 _TRAINED, _GOOD = 0.08, 0.15  # the NRMSE at which to stop training, and to stop drawing networks
 
 

@@ -8,8 +8,11 @@ from yoin._base import Bools, Floats
 from yoin.force.cycles import Cycle, find_cycle, irregularity, lag_distances, refit
 
 REGULAR = 0.3  # standard deviations: the most that a regular signal departs from its cycle, white noise aside
-_MAX_NOISE_SHARE, _MAX_UNPREDICTED_SHARE, _MIN_PERIODS = 0.85, 0.4, 3
-_MAX_STRIDE_DISTANCE, _RECENT_PERIODS = 0.15, 4
+_MAX_NOISE_SHARE = 0.85  # of the variance: under more noise, the cycle's shape is mostly a guess
+_MAX_UNPREDICTED_SHARE = 0.4  # of the rest, in the last quarter: chaos that only looks periodic leaves more
+_MIN_PERIODS = 3  # two to fit a rough cycle, and one to check it
+_MAX_STRIDE_DISTANCE = 0.15  # one minus the correlation of a stride with the next, up to which they are alike
+_RECENT_PERIODS = 4  # few enough that uneven strides stay in step
 
 
 class Periodicity(NamedTuple):

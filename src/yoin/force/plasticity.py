@@ -18,7 +18,7 @@ from yoin._simd.lanes import LANES, broadcast, load, multiply_add, store
 from yoin._simd.vectors import aligned_zeros
 from yoin.errors import InputError
 
-MAX_FACTOR_VALUES = 1_000_000_000
+MAX_FACTOR_VALUES = 1_000_000_000  # 4 GB
 
 Singles = NDArray[np.float32]
 

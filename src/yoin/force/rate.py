@@ -20,15 +20,15 @@ from yoin.force.rate_loop import (
     STEPS_A_TAU,
     TAUS_PER_OSCILLATION,
     RateEngine,
-    RateState,
     steps_a_sample,
     trained_engine,
     wiring,
 )
+from yoin.force.records import RateState
 from yoin.force.weights import InitialNetwork, feedback_units, random_weights, with_feedback_network
 
 _MODES = {"readout": READOUT, "recurrent": RECURRENT, "sparse": EACH_NEURON, "feedback": EACH_NEURON, "full": FULL}
-_DENSITY, _PLASTIC_SENDERS = 0.1, 120  # under density="auto"
+_DENSITY, _PLASTIC_SENDERS = 0.1, 120  # for "auto": the paper's, and enough senders for a unit to learn reliably
 
 
 class ForceNetwork(ForceModel):
@@ -60,7 +60,7 @@ class ForceNetwork(ForceModel):
         - "feedback": the synapses onto a separate feedback network, whose units follow the others in x.
         - "sparse": each unit's own synapses in J, by an RLS of its own.
         - "recurrent": every row of J, by the same change as W, which makes J dense.
-        - "full": all of J, to match a teacher network that hears the target (full-FORCE).
+        - "full": all of J, to match a teacher network that is driven by the target (full-FORCE).
     noise : float, default=0.0
         The standard deviation that white noise alone would give x.
     autotune : bool, default=True

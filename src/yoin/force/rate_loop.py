@@ -3,14 +3,13 @@
     tau dx/dt = -x + J r + U z + B u + noise,    r = tanh(x),    z = W r
 
 A step advances x with the previous r and z, computes r and z, and then learns. In full-FORCE
-there is no U z; J starts at zero and learns to match the drive d of a teacher that hears the target:
+there is no U z; J starts at zero and learns to match the drive d of a teacher that is driven by the target f:
 
     tau dy/dt = -y + d + B u,    d = J_teacher tanh(y) + U f + H hint
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,39 +21,22 @@ from yoin._simd.lanes import LANES, broadcast, load, multiply_add, store, tanh, 
 from yoin._simd.vectors import add_scaled, aligned_zeros, dot, padded, scalar_sparse_dot
 from yoin.force.engine import NO_UNITS, Chunk, Engine
 from yoin.force.plasticity import Plastic, adapt, plastic_neurons
+from yoin.force.records import RateState
 from yoin.force.sparse import sparse_rows
 from yoin.linear.rls import absorb, correct, initial_factors
 
 # What learns: W alone; W and, by the same change, each row of J; W and all of J, from a teacher;
 # W and each plastic neuron, from the output's error; each plastic neuron alone, from a target for its own rate.
 READOUT, RECURRENT, FULL, EACH_NEURON, INNATE = range(5)
-STEPS_A_TAU, TAUS_PER_OSCILLATION = 10, 25  # what autotune aims for
-_SPARSE_UP_TO = 0.2
+STEPS_A_TAU = 10  # the papers' Euler step
+TAUS_PER_OSCILLATION = 25  # what autotune aims for: periods of 20 to 50 tau are learned most reliably
+_SPARSE_UP_TO = 0.2  # the density above which a dense product, which vectorises, is faster
 _SINGLE_FROM = 400  # units: a larger dense J is read as float32, since a step is then bound by memory traffic
 _NO_FACTORS = initial_factors(1, 1.0)
 _NO_PLASTIC = plastic_neurons(np.zeros(0, dtype=np.uint64), NO_UNITS, 1.0)
 
 
-@dataclass
-class RateState:
-    """Where a rate network stands. Pass it as `state=` to run from there.
-
-    Attributes
-    ----------
-    x : ndarray of shape (units,)
-        The units' activations, which may be edited.
-    z : ndarray of shape (outputs,)
-        The output that the next step feeds back, in the network's own units.
-    noise : dict
-        The state of the noise's generator.
-    """
-
-    x: Floats
-    z: Floats
-    noise: dict[str, Any]
-
-
-class Wiring(NamedTuple):
+class RateWeights(NamedTuple):
     """J is `dense` or, if that is empty, a CSR matrix. The other weights have one padded row for each source."""
 
     dense: NDArray[np.floating]
@@ -66,13 +48,15 @@ class Wiring(NamedTuple):
     hints: Floats
 
 
-def wiring(weights: Floats, feedback: Floats, inputs: Floats, hints: Floats, always_sparse: bool = False) -> Wiring:
+def wiring(
+    weights: Floats, feedback: Floats, inputs: Floats, hints: Floats, always_sparse: bool = False
+) -> RateWeights:
     if always_sparse or np.count_nonzero(weights != 0) <= _SPARSE_UP_TO * weights.size:
         dense, rows = padded(weights[:0]), sparse_rows(weights)
     else:
         dense = padded(weights, np.float32 if len(weights) >= _SINGLE_FROM else np.float64)
         rows = sparse_rows(weights[:0])
-    return Wiring(dense, *rows, padded(feedback.T), padded(inputs.T), padded(hints.T))
+    return RateWeights(dense, *rows, padded(feedback.T), padded(inputs.T), padded(hints.T))
 
 
 def steps_a_sample(tau: float) -> int:
@@ -84,7 +68,7 @@ class RateEngine(Engine):
     state: RateState
 
     def __init__(
-        self, wires: Wiring, readout: Floats, state: RateState, tau: float, substeps: int, noise: float
+        self, wires: RateWeights, readout: Floats, state: RateState, tau: float, substeps: int, noise: float
     ) -> None:
         self.wires, self.state, self.first_x = wires, state, state.x.copy()
         self.tau, self.substeps, self.noise = tau, substeps, noise
@@ -143,7 +127,8 @@ def trained_engine(weights: list[Floats], state: RateState, tau: float, substeps
 
 
 @inline
-def _recurrent(wires: Wiring, rates: Floats, out: Floats) -> None:
+def _recurrent(wires: RateWeights, rates: Floats, out: Floats) -> None:
+    """out = J r."""
     dense, row_starts, columns, values = wires.dense, wires.row_starts, wires.columns, wires.values
     if not len(dense):
         for unit in range(len(row_starts) - 1):
@@ -168,6 +153,7 @@ def _add_sources(drive: Floats, weights: Floats, sources: Floats) -> None:
 
 @inline
 def _relax(x: Floats, drive: Floats, rate: float, rates: Floats) -> None:
+    """Euler's step x += rate (drive - x), and r = tanh(x)."""
     for run in range(len(x) // LANES):
         moved = load(x, run) + rate * (load(drive, run) - load(x, run))
         store(x, run, moved)
@@ -176,7 +162,7 @@ def _relax(x: Floats, drive: Floats, rate: float, rates: Floats) -> None:
 
 @kernel
 def _run(
-    wires: Wiring,
+    wires: RateWeights,
     readout: Floats,
     columns: Floats,
     diagonal: Floats,
@@ -190,6 +176,7 @@ def _run(
     rate: float,
     mode: int,
 ) -> None:
+    """Take the chunk's steps. `columns` and `diagonal` are RLS's factors, and `rate` is the step over tau."""
     units, outputs, substeps = noise_steps.shape[1], len(z), len(chunk.updates) // max(len(chunk.output), 1)
     rates, drive, gain, spare = work[0], work[1], work[2], work[3]
     _relax(x, x, 0.0, rates)

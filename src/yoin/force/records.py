@@ -1,15 +1,46 @@
-"""What a run of a FORCE network leaves behind."""
+"""Where a FORCE network stands, and what a run leaves behind."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from yoin._base import Floats, Ints
 
-if TYPE_CHECKING:
-    from yoin.force.rate_loop import RateState
-    from yoin.force.spiking_loop import SpikingState
+
+@dataclass
+class RateState:
+    """Where a rate network stands. Pass it as `state=` to run from there.
+
+    Attributes
+    ----------
+    x : ndarray of shape (units,)
+        The units' activations, which may be edited.
+    z : ndarray of shape (outputs,)
+        The output that the next step feeds back, in the network's own units.
+    noise : dict
+        The state of the noise's generator.
+    """
+
+    x: Floats
+    z: Floats
+    noise: dict[str, Any]
+
+
+@dataclass
+class SpikingState:
+    """Where a spiking network stands. Pass it as `state=` to run from there.
+
+    Attributes
+    ----------
+    variables : ndarray of shape (6, units)
+        Voltage, recovery (or refractory time left), r, h, the static current, and its h.
+    z : ndarray of shape (outputs,)
+        The output that the next step feeds back, in the network's own units.
+    """
+
+    variables: Floats
+    z: Floats
 
 
 @dataclass
@@ -42,7 +73,7 @@ class Run:
     weight_change: Floats
     spike_times: Floats
     spike_units: Ints
-    state: "RateState | SpikingState | None" = None
+    state: RateState | SpikingState | None = None
 
     @property
     def error(self) -> Floats:

@@ -9,10 +9,12 @@ from yoin._base import Floats
 from yoin._base.checks import is_auto, one_of, positive_number, real_number, whole_number
 from yoin.errors import InputError
 from yoin.force.base import MAX_UNITS, ForceModel
-from yoin.force.spiking_loop import NEURONS, SpikingEngine, SpikingState
+from yoin.force.records import SpikingState
+from yoin.force.spiking_loop import NEURONS, SpikingEngine
 from yoin.linear.rls import initial_factors
 
-_OSCILLATION_SECONDS, _SETTLING_SECONDS = 0.2, 0.5
+_OSCILLATION_SECONDS = 0.2  # 5 Hz, for which the paper's settings were chosen
+_SETTLING_SECONDS = 0.5  # for the burst that the first voltages set off to die away
 
 
 class SpikingForceNetwork(ForceModel):

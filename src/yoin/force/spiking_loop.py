@@ -8,7 +8,6 @@ only a spike's own column of W0 is ever read.
 
 import math
 from copy import deepcopy
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +18,11 @@ from yoin._base import Floats, Ints
 from yoin._simd.compiler import inline, kernel
 from yoin._simd.vectors import add_scaled, aligned_zeros, dot, padded
 from yoin.force.engine import Chunk, Engine
+from yoin.force.records import SpikingState
 from yoin.force.sparse import sparse_rows
 from yoin.linear.rls import absorb, correct, initial_factors
 
-_RISE, _DECAY, _REFRACTORY = 0.002, 0.02, 0.002
+_RISE, _DECAY, _REFRACTORY = 0.002, 0.02, 0.002  # Nicola and Clopath's synapse, and their LIF neuron's pause
 _LIF, _IZHIKEVICH, _THETA = range(3)
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(12, -1, -1))
 
@@ -50,22 +50,6 @@ NEURONS = {
     "izhikevich": Neuron(_IZHIKEVICH, 1000, 1000.0, 5.0, 5000.0, 4e-5, 8e-4, 5e5, -60.0, 30.0, 30.0, -65.0),
     "theta": Neuron(_THETA, 1000, 0.0, 10.0, 1e4, 1e-5, 5e-4, 1e5, -math.pi, math.pi, math.pi, -math.pi),
 }
-
-
-@dataclass
-class SpikingState:
-    """Where a spiking network stands. Pass it as `state=` to run from there.
-
-    Attributes
-    ----------
-    variables : ndarray of shape (6, units)
-        Voltage, recovery (or refractory time left), r, h, the static current, and its h.
-    z : ndarray of shape (outputs,)
-        The output that the next step feeds back, in the network's own units.
-    """
-
-    variables: Floats
-    z: Floats
 
 
 class Synapses(NamedTuple):
@@ -135,6 +119,12 @@ def _cosine(angle: float) -> float:
 
 @inline
 def _integrate(kind: int, voltage: Floats, recovery: Floats, current: Floats, step: float) -> None:
+    """One Euler step, with the constants of Nicola and Clopath.
+
+    LIF:          10 ms v' = I - v, except while refractory
+    Izhikevich:   250 v' = 2.5 (v + 60) (v + 19.2) - u + I,    u' = 0.01 (-2 (v + 60) - u),    in ms
+    theta:        v' = 1 - cos v + pi^2 (1 + cos v) I
+    """
     if kind == _LIF:
         for unit in range(len(voltage)):
             voltage[unit] += (recovery[unit] <= 0) * (step / 0.01) * (current[unit] - voltage[unit])

@@ -11,11 +11,15 @@ from yoin.force.periodicity import Periodicity
 from yoin.force.records import Run, joined
 from yoin.force.training_data import TrainingData
 
-RECORDED_UNITS, RECORDED_SAMPLES = 20, 20_000
-_REPEATS, _MORE_REPEATS, _CHECKED = 20, 8, 4  # periods
+RECORDED_UNITS, RECORDED_SAMPLES = 20, 20_000  # enough for a picture, in 3 MB
+_REPEATS = 20  # periods of learning before the check; with four or fewer, learning is unreliable
+_MORE_REPEATS = 8  # after it, to move from the early cycle to the whole signal's
+_CHECKED = 4  # periods of free running, in which an unstable cycle drifts off
 _MAX_FOLLOWING_ERROR = 0.4  # the error, in standard deviations, up to which a free run follows its target
 _GOOD_RESPONSE, _GOOD_APERIODIC = 0.1, 0.15  # the NRMSE at which no other network is drawn
-_CHECKPOINTS, _MIN_OSCILLATIONS, _MAX_PASSES = 12, 60, 10
+_CHECKPOINTS = 12  # starts of free runs, enough for a steady median
+_MIN_OSCILLATIONS = 60  # that a response is trained on, by going over short data again
+_MAX_PASSES = 10  # RLS weighs all passes alike, so later ones change little
 _MIN_TRIALS_TO_HOLD_OUT = 20  # with fewer, each is likely to be a condition of its own
 
 

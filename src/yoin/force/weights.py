@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Floats
-from yoin.force.rate_loop import RateState
+from yoin.force.records import RateState
 
 
 class InitialNetwork(NamedTuple):
@@ -27,11 +27,12 @@ def random_weights(rng: np.random.Generator, shape: tuple[int, int], density: fl
 
 
 def feedback_units(outputs: int) -> int:
+    """One group of lanes at least, and a few units to answer for each output."""
     return max(16, 4 * outputs)
 
 
 def with_feedback_network(drawn: InitialNetwork, rng: np.random.Generator) -> InitialNetwork:
-    """Add a small second population, which hears the first and feeds back to it (Sussillo and Abbott, figure 1B)."""
+    """Add a small second population, joined to the first both ways (Sussillo and Abbott, figure 1B)."""
     units, extra = len(drawn.weights), feedback_units(len(drawn.state.z))
     back = random_weights(rng, (units, extra), density=0.25, gain=1.0)
     # These are the ones that learn. At the paper's gain of 1 they drown the learned signal in a network this small.

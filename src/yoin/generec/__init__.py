@@ -1,4 +1,8 @@
-"""GeneRec and its relatives: networks that learn from the difference between two phases of activity."""
+"""GeneRec and its relatives: networks that learn from the difference between two phases of activity.
+
+Each kind has a folder: `layered` (GeneRec itself), `boltzmann`, `leabra`, `kinase` and `predictive`. The files beside
+them are what several kinds share.
+"""
 
 from typing import Any, Literal
 

@@ -20,11 +20,13 @@ from yoin.generec.records import Settling
 from yoin.generec.targets import in_fitted_order, remember_names
 from yoin.generec.training import WORK_AT_ONCE, epoch_rng, pieces, progress_at, run_epochs
 
-_BINARY_TOLERANCE, _GRADED_TOLERANCE = 0.5, 0.1
-_ROWS_A_TASK = 32
+_BINARY_TOLERANCE = 0.5  # an output is right if it rounds to its target
+_GRADED_TOLERANCE = 0.1  # a tenth of the activities' range
+_ROWS_A_TASK = 32  # enough to outweigh handing a task to a thread
+_WORK_A_WEIGHT = 100  # multiplications in a trial: about one in each of its cycles
 
 
-class Trials(ABC):
+class TrialRunner(ABC):
     """A network that is ready to run."""
 
     weights: int  # their number
@@ -54,7 +56,7 @@ class Associator(BaseEstimator, ABC):
         """Check the settings, and make the untrained network."""
 
     @abstractmethod
-    def _trials(self) -> Trials: ...
+    def _trials(self) -> TrialRunner: ...
 
     @starts_afresh
     def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
@@ -82,7 +84,7 @@ class Associator(BaseEstimator, ABC):
         def learn(epoch: int) -> bool:
             order, errors = epoch_rng(seed, epoch).permutation(len(inputs)), np.empty_like(targets)
             progress = progress_at(epoch, epochs, len(order))
-            for part in pieces(len(order), WORK_AT_ONCE / (100 * trials.weights)):
+            for part in pieces(len(order), WORK_AT_ONCE / (_WORK_A_WEIGHT * trials.weights)):
                 rows = order[part]
                 errors[rows] = trials.learn(inputs[rows], targets[rows], progress[part]) - targets[rows]
             self.loss_curve_.append(float((errors**2).sum(axis=1).mean()))
@@ -147,7 +149,7 @@ class Associator(BaseEstimator, ABC):
         return real_number("tol", self.tol)
 
 
-def _answers(trials: Trials, inputs: Floats) -> Floats:
+def _answers(trials: TrialRunner, inputs: Floats) -> Floats:
     tasks = [inputs[part] for part in pieces(len(inputs), _ROWS_A_TASK)]
     return np.concatenate(map_on_threads(trials.answer, tasks))
 

@@ -11,7 +11,7 @@ from yoin._base import Floats
 from yoin._base.checks import finite
 from yoin.errors import InputError
 
-_MAX_VALUES = 500_000_000
+_MAX_VALUES = 500_000_000  # 4 GB once the matrix is dense
 _OPTIONS = {"dtype": np.float64, "order": "C", "accept_sparse": "csr", "ensure_all_finite": False}
 
 

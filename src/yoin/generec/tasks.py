@@ -27,7 +27,7 @@ _REBER = (
     {"V": 6, "P": 4},
     {"E": 0},
 )
-_MAX_VALUES = 10_000_000
+_MAX_VALUES = 10_000_000  # far beyond any lesson, so a larger task is a slip
 
 
 def random_pairs(

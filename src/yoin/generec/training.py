@@ -11,7 +11,7 @@ from yoin._base.checks import whole_number
 from yoin._base.progress import progress
 from yoin.errors import InputError, setting
 
-_MAX_WEIGHTS = 200_000_000
+_MAX_WEIGHTS = 200_000_000  # 1.6 GB in float64
 WORK_AT_ONCE = 200_000_000  # multiplications in one call of a kernel, which Ctrl-C cannot interrupt
 
 

@@ -18,7 +18,9 @@ from yoin._simd.lanes import LANES
 from yoin.errors import InputError, setting
 from yoin.hopfield.metropolis import TIE, Problem, noise_table, scaled_problem, sweep
 
-MAX_SPINS, MAX_RESULTS, MAX_SWEEPS = 5_000_000, 100_000_000, 10_000_000
+MAX_SPINS = 5_000_000  # sixteen reads' spins and fields then take over a gigabyte
+MAX_RESULTS = 100_000_000  # spins in all the reads: 800 MB while their energies are found
+MAX_SWEEPS = 10_000_000  # the schedule is held as an array
 _CHUNK_PRODUCTS, _GROUPS_AT_ONCE = 2**28, 8  # a fraction of a second between looks at Ctrl-C
 
 
@@ -48,7 +50,7 @@ class Annealed:
         return -self.energies
 
 
-class Settings(TypedDict, total=False):
+class AnnealingOptions(TypedDict, total=False):
     """The keyword parameters of `anneal`."""
 
     reads: int
@@ -115,7 +117,7 @@ def anneal(
     return Annealed(states, -_quadratic_form(weights, states) / 2 - np.sum(states * bias, axis=1))
 
 
-def qubo(matrix: ArrayLike | sparse.sparray, **settings: Unpack[Settings]) -> Annealed:
+def qubo(matrix: ArrayLike | sparse.sparray, **settings: Unpack[AnnealingOptions]) -> Annealed:
     r"""Minimise $x^\top Q x$ over x of 0 and 1, by simulated annealing.
 
     Parameters
@@ -149,7 +151,7 @@ def qubo(matrix: ArrayLike | sparse.sparray, **settings: Unpack[Settings]) -> An
     return Annealed(states, _quadratic_form(costs, states))
 
 
-def max_cut(adjacency: ArrayLike | sparse.sparray, **settings: Unpack[Settings]) -> Annealed:
+def max_cut(adjacency: ArrayLike | sparse.sparray, **settings: Unpack[AnnealingOptions]) -> Annealed:
     """Part a graph's nodes into -1 and 1 so as to cut the most weight, by simulated annealing.
 
     Parameters
@@ -227,6 +229,7 @@ def _default_temperatures(problem: Problem, flip_costs: NDArray[np.floating]) ->
     """From hot enough to leave a local minimum, to cold enough that its cheapest flips are rare.
 
     A spin glass freezes at the norm of a spin's couplings. Penalties inflate that, so flips' costs at minima cap both.
+    The factors are heuristics, chosen on the G set and on QUBOs with constraints.
     """
     squares = np.sum(problem.couplings**2, dtype=np.float64) + np.sum(problem.bias**2, dtype=np.float64)
     norm = np.sqrt(squares / len(problem.bias)) or 1.0

@@ -9,9 +9,9 @@ import numpy as np
 
 from yoin._base import Bools, Floats
 
-_SIGNIFICANCE = 1e-3
-_ROUNDING = 1e-12
-_BATCH_VALUES = 2**20
+_SIGNIFICANCE = 1e-3  # the chance of changing a cue that only has noise, over all the patterns
+_ROUNDING = 1e-12  # the share of a sum of squares that its differences cannot resolve
+_BATCH_VALUES = 2**20  # pairs of a cue and a pattern: 8 MB for each sum
 
 
 def with_contrast_matched(patterns: Floats, cues: Floats, known: Bools) -> Floats:

@@ -15,8 +15,9 @@ from yoin.hopfield.rules import WEIGHT_RULES
 from yoin.hopfield.softmax import settle_softly
 
 _ORDERS = 8  # random orders of the units, which asynchronous sweeps take in turn
-_BATCH_VALUES, _BATCH_WORK = 2**20, 2**31
-# Annealed recall, in units of the field at a stored pattern.
+_BATCH_VALUES, _BATCH_WORK = 2**20, 2**31  # 8 MB of states, and a second between looks at Ctrl-C
+# Annealed recall, in units of the field at a stored pattern. The pull keeps a state near its cue. Mixtures of patterns
+# melt in this range of temperatures, and the patterns themselves do not.
 _PULL, _TEMPERATURES = 0.3, np.append(np.geomspace(0.38, 0.18, 300), [0.12, 0.08, 0.04, 0, 0])
 
 

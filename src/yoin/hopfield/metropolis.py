@@ -15,7 +15,7 @@ from yoin._simd.lanes import LANES, Lanes, load, multiply_add, sign, store, tota
 from yoin._simd.vectors import aligned_zeros, sparse_dot
 
 TIE = 1e-12  # a smaller change of energy is rounding
-_NOISE_BITS = 12
+_NOISE_BITS = 12  # the table of noise then fits the fastest cache
 _SINGLE_BITS = 22  # float32 adds multiples of 2^-22 exactly, as long as the sums stay under 4
 
 

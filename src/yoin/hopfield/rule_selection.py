@@ -7,12 +7,13 @@ import numpy as np
 from yoin._base import Floats
 from yoin.hopfield.memory import Dynamics, Memory
 
-_TESTED_BITS, _SHORTFALL = 100_000, 0.005
-_LIGHT_NOISE, _HEAVY_NOISE = 0.1, 0.3
+_TESTED_BITS = 100_000  # in all the trial cues, which keeps the choice quick beside the storing
+_SHORTFALL = 0.005  # the share of them that a rule may miss beyond nearest neighbour: two at most
+_LIGHT_NOISE, _HEAVY_NOISE = 0.1, 0.3  # shares of bits flipped; most cues are heavy, since those tell rules apart
 _BATCH = 25  # cues: a rule that fails is dropped after the first few
 # For each rule, the load beyond which it fails even on random patterns, and the most multiplications worth trying.
 _LIMITS = {"hebb": (0.5, 1e11), "storkey": (0.5, 4e9), "pseudo_inverse": (0.6, 1e11), "margin": (0.6, 1e8)}
-_MAX_UNITS_TO_TRY_WEIGHTS, _MAX_POLYNOMIAL_WORK = 5000, 1e9
+_MAX_UNITS_TO_TRY_WEIGHTS, _MAX_POLYNOMIAL_WORK = 5000, 1e9  # 200 MB of weights; about a second
 
 
 def simplest_memory(patterns: Floats, build: Callable[[str], Memory], dynamics: Dynamics) -> Memory:

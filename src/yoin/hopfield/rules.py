@@ -9,7 +9,7 @@ from yoin._base.progress import progress
 from yoin._base.threads import interruptible
 from yoin._simd.compiler import kernel
 
-_EPOCHS = 300
+_EPOCHS = 300  # of the margin rule; a load that needs more leaves basins too small to recall from
 
 
 class Stored(NamedTuple):

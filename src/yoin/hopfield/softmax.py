@@ -11,7 +11,7 @@ from yoin._base import Bools, Floats, Ints
 from yoin.hopfield.dynamics import CAP, FIXED_POINT
 
 _SEPARATION = 72.0  # beta times the least squared distance, so that one pattern outweighs its neighbour by e^36
-_SAMPLE = 500
+_SAMPLE = 500  # patterns whose nearest neighbour is sought, so that the work grows only linearly
 
 
 def separating_beta(patterns: Floats) -> float:

@@ -85,7 +85,7 @@ def _levels(graph: Graph) -> list[list[str]]:
     """Hidden layers by their distance from the inputs, and then the outputs."""
     levels, left = [list(graph.inputs)], list(graph.hidden)
     while left:
-        heard = {receiver for sender, receiver, _ in graph.paths if sender in levels[-1]}
-        levels.append([name for name in left if name in heard] or left)
+        reached = {receiver for sender, receiver, _ in graph.paths if sender in levels[-1]}
+        levels.append([name for name in left if name in reached] or left)
         left = [name for name in left if name not in levels[-1]]
     return [*levels, list(graph.outputs)] if graph.outputs else levels

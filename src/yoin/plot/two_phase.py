@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from yoin._base.checks import whole_number
 from yoin.errors import InputError
+from yoin.generec.predictive.symbols import Symbols, as_symbols, codes_of
 from yoin.generec.records import Settling
-from yoin.generec.symbols import Symbols, as_symbols, codes_of
 from yoin.io.text import printable
 from yoin.plot.style import BLUE, INK, ORANGE, literal_text, new_figure, tidied
 
 if TYPE_CHECKING:
-    from yoin.generec.predictive import PredictiveNetwork
+    from yoin.generec.predictive.network import PredictiveNetwork
 
 _MAX_STEPS, _MAX_SYMBOLS, _MAX_PATTERNS = 60, 30, 100
 

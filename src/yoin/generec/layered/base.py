@@ -23,16 +23,16 @@ from yoin.generec import Array, Auto, RandomState
 from yoin.generec.graphs import Graph, stacked_graph
 from yoin.generec.layered.calibration import Calibration
 from yoin.generec.layered.descent import Descent, Examples, Learner
-from yoin.generec.layered.drawing import drawn_network
-from yoin.generec.layered.fitting import Fit
-from yoin.generec.layered.inputs import Inputs, Matrix, finite_matrix
-from yoin.generec.layered.insight import angles, rule_update, settling, true_descent
+from yoin.generec.layered.fitting import Trainer
+from yoin.generec.layered.initialisation import drawn_network
+from yoin.generec.layered.inputs import Matrix, StandardisedInputs, finite_matrix
+from yoin.generec.layered.inspection import angles, rule_update, settling, true_descent
 from yoin.generec.layered.moments import Moments, moments_of
 from yoin.generec.layered.network import LayeredNetwork
 from yoin.generec.layered.phases import output_activity, output_net_input
 from yoin.generec.layered.plan import Defaults, checked_plan
+from yoin.generec.layered.rules import RuleName
 from yoin.generec.records import Settling
-from yoin.generec.rules import RuleName
 from yoin.generec.targets import in_fitted_order, remember_names
 
 Rows: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
@@ -149,7 +149,7 @@ class GeneRecModel(BaseEstimator, ABC):
         """
         examples = self._begin(X, y, sample_weight, None)
         descent = self._descent(examples, is_one_pass=False)
-        fit = Fit(descent, self._strata(examples.targets))
+        fit = Trainer(descent, self._strata(examples.targets))
         fit.run(self._merit)
         self._report(descent.phases.unsettled)
         self.loss_curve_, self.calibration_, self.running_ = fit.losses, fit.calibration, None
@@ -292,17 +292,17 @@ class GeneRecModel(BaseEstimator, ABC):
         return finite_matrix(rows), outcomes
 
     def _examples(self, X: Matrix, y: Array, weights: Floats) -> Examples:
-        return Examples(Inputs(X, self.centre_, self.scale_), self._targets(y), weights / weights.mean())
+        return Examples(StandardisedInputs(X, self.centre_, self.scale_), self._targets(y), weights / weights.mean())
 
     def _dense_examples(self, X: Rows, y: ArrayLike | None, needs_y: bool) -> tuple[Array, Any]:
         check_is_fitted(self, "learner_")
         rows, outcomes = self._checked(X, y, needs_y, reset=False)
-        inputs = Inputs(rows, self.centre_, self.scale_).dense(np.arange(rows.shape[0]))
+        inputs = StandardisedInputs(rows, self.centre_, self.scale_).dense(np.arange(rows.shape[0]))
         return inputs, None if outcomes is None else self._targets(outcomes)
 
     def _outputs(self, X: Rows) -> Array:
         check_is_fitted(self, "learner_")
-        inputs = Inputs(self._checked(X, None, needs_y=False, reset=False)[0], self.centre_, self.scale_)
+        inputs = StandardisedInputs(self._checked(X, None, needs_y=False, reset=False)[0], self.centre_, self.scale_)
         net, unsettled = output_net_input(self.network_, inputs, np.arange(len(inputs)))
         self._report(unsettled)
         if self.calibration_ is not None and self.calibration_.gain < 1:

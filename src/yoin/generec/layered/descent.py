@@ -10,20 +10,20 @@ from yoin._base import Floats, Ints
 from yoin._simd.vectors import padded
 from yoin.errors import RunError
 from yoin.generec import Array
-from yoin.generec.kernels.contrast import adam
 from yoin.generec.layered.calibration import row_losses
-from yoin.generec.layered.inputs import Inputs
+from yoin.generec.layered.contrast import adam
+from yoin.generec.layered.inputs import StandardisedInputs
 from yoin.generec.layered.network import LayeredNetwork
 from yoin.generec.layered.phases import Contraster
-from yoin.generec.layered.plan import Plan, detail
+from yoin.generec.layered.plan import TrainingPlan, detail
 from yoin.generec.training import epoch_rng, pieces
 
 _MAX_DECAY = 0.007  # more would keep a network on few rows from ever learning
-_TARGETS_AT_ONCE = 2**16
+_TARGETS_AT_ONCE = 2**16  # values that are converted and scored together, within the cache
 
 
 class Examples(NamedTuple):
-    inputs: Inputs
+    inputs: StandardisedInputs
     targets: Array  # the output layer's wanted activity. Classes are booleans, which take an eighth of the room.
     weights: Floats  # of the rows, with a mean of 1
 
@@ -42,7 +42,7 @@ class Descent:
     """It changes `learner` and `losses` in place."""
 
     def __init__(
-        self, plan: Plan, learner: Learner, examples: Examples, rows_seen: float, seed: int, is_one_pass: bool
+        self, plan: TrainingPlan, learner: Learner, examples: Examples, rows_seen: float, seed: int, is_one_pass: bool
     ) -> None:
         self.plan, self.learner, self.examples, self.rows_seen, self.seed = plan, learner, examples, rows_seen, seed
         self.batch_size, self.rate = plan.pace(len(examples.inputs), max(learner.network.sizes[1:]), is_one_pass)
@@ -80,6 +80,7 @@ class Descent:
         return self.learner.loss
 
     def _step(self, rate: float, decay: float) -> None:
+        """w += rate (update - decay w), or Adam's step in that direction."""
         learner, update, decaying = self.learner, self.phases.update, self.decaying
         values, present = learner.network.parameters, learner.network.present
         learner.steps += 1

@@ -15,11 +15,11 @@ from yoin.generec.layered.descent import Descent, Learner
 from yoin.generec.layered.phases import output_net_input
 from yoin.generec.training import progress_at, rate_share, run_epochs
 
-_SMALL_LOSS = 0.01
+_SMALL_LOSS = 0.01  # below it the rows are learned, so a level loss ends even a fit whose rate still falls
 _PENALTY_GROWS_FOR = 0.3  # of the epochs. At full strength from the start, it would keep hard problems unlearned.
-_MIN_ROWS, _HELD_SHARE, _MAX_HELD = 50, 0.2, 2000  # for calibration
+_MIN_ROWS, _HELD_SHARE, _MAX_HELD = 50, 0.2, 2000  # for calibration, whose one gain needs only 10 to 2000 rows
 _TRIAL_SHARE = 0.75  # of the epochs, after which the held-out rows are learned too
-_CHECK_RATIO = 1.5  # between the epochs at which they are scored
+_CHECK_RATIO = 1.5  # between the epochs at which they are scored, since the held-out loss changes ever more slowly
 
 Merit = Callable[[Array, Array, Floats], float]  # of the output's net input, the targets and the rows' weights
 
@@ -43,7 +43,7 @@ class Plateau:
         return self.waited > self.patience
 
 
-class Fit:
+class Trainer:
     """`strata` gives each row's class, or is the same for all."""
 
     def __init__(self, descent: Descent, strata: Ints) -> None:

@@ -10,7 +10,7 @@ from yoin._base.checks import finite
 from yoin._simd.products import multiply
 from yoin.errors import InputError
 from yoin.generec import Array
-from yoin.generec.kernels.contrast import standardise
+from yoin.generec.layered.contrast import standardise
 
 Matrix: TypeAlias = Array | sparse.csr_array
 
@@ -27,7 +27,7 @@ def finite_matrix(X: Array | sparse.csr_array | sparse.csr_matrix) -> Matrix:
     return rows
 
 
-class Batch(Protocol):
+class Minibatch(Protocol):
     """Some standardised rows Z, and the two products that a network takes of them."""
 
     def __len__(self) -> int: ...
@@ -39,7 +39,7 @@ class Batch(Protocol):
         """out = Z' signal"""
 
 
-class Inputs:
+class StandardisedInputs:
     def __init__(self, X: Matrix, centre: Array, scale: Array) -> None:
         """`centre` and `scale` are in the type that the network works in."""
         self.X, self.centre, self.scale = X, centre, scale
@@ -48,10 +48,10 @@ class Inputs:
     def __len__(self) -> int:
         return self.X.shape[0]
 
-    def batch(self, rows: Ints) -> Batch:
+    def batch(self, rows: Ints) -> Minibatch:
         if self.is_sparse:
-            return _SparseBatch(self.X[rows], self.centre, self.scale)
-        return DenseBatch(self.dense(rows))
+            return _SparseMinibatch(self.X[rows], self.centre, self.scale)
+        return DenseMinibatch(self.dense(rows))
 
     def dense(self, rows: Ints) -> Array:
         values = np.empty((len(rows), len(self.centre)), self.centre.dtype)
@@ -62,7 +62,7 @@ class Inputs:
         return values
 
 
-class DenseBatch:
+class DenseMinibatch:
     def __init__(self, values: Array) -> None:
         self.values = values
 
@@ -76,7 +76,7 @@ class DenseBatch:
         multiply(out, self.values.T, signal)
 
 
-class _SparseBatch:
+class _SparseMinibatch:
     """Z is a sparse matrix less one offset in every row, and is never formed."""
 
     def __init__(self, rows: sparse.csr_array, centre: Array, scale: Array) -> None:

@@ -28,6 +28,7 @@ class Moments(NamedTuple):
         return np.where(self.deviation > 1e-13 * size, self.deviation, np.where(size > 0, size, 1.0))
 
     def merged(self, other: "Moments") -> "Moments":
+        """The pooled variance is the parts' mean variance, plus the variance of their means."""
         share, gap = other.weight / (self.weight + other.weight), other.mean - self.mean
         within = np.hypot(np.sqrt(1 - share) * self.deviation, np.sqrt(share) * other.deviation)
         deviation = np.hypot(within, np.sqrt(share * (1 - share)) * gap)

@@ -8,7 +8,7 @@ from yoin.generec import Array
 
 @dataclass
 class LayeredNetwork:
-    """In the lists here, index 0 is the first layer above the input. The equations are in `kernels/settling.py`."""
+    """In the lists here, index 0 is the first layer above the input. The equations are in `settling.py`."""
 
     sizes: list[int]  # the input's, and then each layer's
     parameters: Array  # the weights, any separate backward weights and the biases, end to end

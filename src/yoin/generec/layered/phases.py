@@ -8,16 +8,16 @@ from yoin._base import Floats, Ints
 from yoin._simd.lanes import LANES
 from yoin._simd.vectors import aligned_zeros
 from yoin.generec import Array
-from yoin.generec.kernels.activations import KINDS, SILENT, activate
-from yoin.generec.kernels.contrast import contrast
-from yoin.generec.kernels.settling import BLOCK, LAYER, Layers, refresh, settle
-from yoin.generec.layered.inputs import Batch, Inputs
+from yoin.generec.activations import KINDS, SILENT, activate
+from yoin.generec.layered.contrast import contrast
+from yoin.generec.layered.inputs import Minibatch, StandardisedInputs
 from yoin.generec.layered.network import LayeredNetwork
-from yoin.generec.rules import RULES, coefficients
+from yoin.generec.layered.rules import RULES, coefficients
+from yoin.generec.layered.settling import BLOCK, LAYER, Layers, refresh, settle
 from yoin.generec.training import pieces
 
 _CONTRAST_SWEEPS = 2  # of each phase on the fixed budget, after the network's free sweeps
-_ANSWERED_AT_ONCE, _SPARSE_AT_ONCE = 10 * BLOCK, 100 * BLOCK  # rows
+_ANSWERED_AT_ONCE, _SPARSE_AT_ONCE = 10 * BLOCK, 100 * BLOCK  # rows: slicing a sparse matrix costs more a call
 
 
 class Settler:
@@ -49,7 +49,7 @@ class Settler:
         """To be called once the parameters have changed."""
         refresh(self.layers, self.parameters, self.network.top_down, self.biases, self.returning)
 
-    def start(self, batch: Batch) -> None:
+    def start(self, batch: Minibatch) -> None:
         """Find the input's drive, which never changes, and put every layer at rest."""
         self.drive = self.drives[: len(batch)]
         batch.times(self.first_weights, self.drive[:, : self.network.sizes[1]])
@@ -61,7 +61,7 @@ class Settler:
         self.unsettled += not settled
         return settled
 
-    def minus_phase(self, batch: Batch, output_net: Array) -> None:
+    def minus_phase(self, batch: Minibatch, output_net: Array) -> None:
         """Only as far as the output's last update."""
         self.start(batch)
         self.run(self.answering_order, self.state, output_net, 0.0, output_net)
@@ -73,7 +73,7 @@ class Settler:
 
 
 class Contraster(Settler):
-    """Also runs the plus phase, in which the target is heard from the top down, and finds a rule's update.
+    """Also runs the plus phase, in which the target acts from the top down, and finds a rule's update.
 
     On the fixed budget the minus phase takes the same last sweeps as the plus phase. Otherwise its leftover drift
     would be mistaken for the error signal.
@@ -93,7 +93,7 @@ class Contraster(Settler):
         self.update = aligned_zeros(1, len(self.parameters), dtype)[0]  # steps down the loss, for a sample on average
         self.first_update = self.update[: self.first_weights.size].reshape(self.first_weights.shape)
 
-    def contrast(self, batch: Batch, target: Array, row_weights: Floats, output_net: Array) -> None:
+    def contrast(self, batch: Minibatch, target: Array, row_weights: Floats, output_net: Array) -> None:
         """Fill `update`, and `output_net` from the free phase. `target` is padded."""
         (minus_clamp, clamp), minus, plus, rows = self.clamps, self.state, self.plus, len(batch)
         self.start(batch)
@@ -107,7 +107,7 @@ class Contraster(Settler):
         batch.transposed_times(self.signal[:rows, : self.network.sizes[1]], self.first_update)
 
 
-def output_net_input(network: LayeredNetwork, inputs: Inputs, rows: Ints) -> tuple[Array, int]:
+def output_net_input(network: LayeredNetwork, inputs: StandardisedInputs, rows: Ints) -> tuple[Array, int]:
     """At the end of the minus phase. Also return the number of batches that did not settle."""
     size = min(len(rows), _SPARSE_AT_ONCE if inputs.is_sparse else _ANSWERED_AT_ONCE)
     settler = Settler(network, size)

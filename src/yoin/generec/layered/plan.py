@@ -4,11 +4,11 @@ import math
 from typing import Any, NamedTuple
 
 from yoin._base.checks import is_auto, one_of, positive_number, real_number, true_or_false, whole_number
-from yoin.generec.rules import RULES
+from yoin.generec.layered.rules import RULES
 
-_WEAK_CLAMP = 0.2
-_USUAL_WIDTH, _USUAL_EPOCHS = 100, 200
-_MAX_DETAIL = 10.0
+_WEAK_CLAMP = 0.2  # equilibrium propagation follows the gradient only as the clamp tends to 0
+_USUAL_WIDTH, _USUAL_EPOCHS = 100, 200  # the estimators' defaults, for which the rates were chosen
+_MAX_DETAIL = 10.0  # steeper units would saturate, and hardly learn
 _FEW_ROWS = 30  # in which detail cannot be told from noise
 
 
@@ -21,7 +21,7 @@ class Defaults(NamedTuple):
     calibrates: bool
 
 
-class Plan(NamedTuple):
+class TrainingPlan(NamedTuple):
     defaults: Defaults
     rule: str
     clamp: float
@@ -59,12 +59,12 @@ def detail(sizes: list[int], rows: float) -> float:
     return max(1.0, min(rows ** (1 / sizes[0]) / 2, most))
 
 
-def checked_plan(model: Any, defaults: Defaults) -> Plan:
+def checked_plan(model: Any, defaults: Defaults) -> TrainingPlan:
     rule = one_of("rule", model.rule, RULES)
     usual_clamp = _WEAK_CLAMP if rule.startswith("ep") else 1.0
     held_share = real_number("validation_fraction", model.validation_fraction)
     stops_early = true_or_false("early_stopping", model.early_stopping)
-    return Plan(
+    return TrainingPlan(
         defaults,
         rule,
         usual_clamp if is_auto(model.clamp) else positive_number("clamp", model.clamp, most=1),

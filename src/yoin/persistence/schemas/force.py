@@ -2,11 +2,9 @@
 
 from yoin.force.innate import InnateNetwork
 from yoin.force.rate import ForceNetwork
-from yoin.force.rate_loop import RateState
-from yoin.force.records import Run
+from yoin.force.records import RateState, Run, SpikingState
 from yoin.force.rls import RLS
 from yoin.force.spiking import SpikingForceNetwork
-from yoin.force.spiking_loop import SpikingState
 from yoin.persistence.schema import (
     FEATURE_NAMES,
     FLAG,

@@ -3,19 +3,19 @@
 from typing import Any
 
 from yoin._simd.lanes import LANES
-from yoin.generec.boltzmann import BoltzmannMachine
-from yoin.generec.estimators import GeneRecClassifier, GeneRecRegressor
+from yoin.generec.boltzmann.general import BoltzmannMachine
+from yoin.generec.boltzmann.restricted import RestrictedBoltzmannMachine
 from yoin.generec.graphs import Graph
-from yoin.generec.kernels.predictive import Weights
-from yoin.generec.kinase import KinaseNetwork
+from yoin.generec.kinase.network import KinaseNetwork
 from yoin.generec.layered.calibration import Calibration
 from yoin.generec.layered.descent import Learner
+from yoin.generec.layered.estimators import GeneRecClassifier, GeneRecRegressor
 from yoin.generec.layered.moments import Moments
 from yoin.generec.layered.network import LayeredNetwork
-from yoin.generec.leabra import LeabraNetwork
-from yoin.generec.leabra_trials import Wiring
-from yoin.generec.predictive import PredictiveNetwork
-from yoin.generec.restricted import RestrictedBoltzmannMachine
+from yoin.generec.leabra.network import LeabraNetwork
+from yoin.generec.leabra.trials import Wiring
+from yoin.generec.predictive.kernel import Weights
+from yoin.generec.predictive.network import PredictiveNetwork
 from yoin.persistence.archive import Tree
 from yoin.persistence.schema import (
     FEATURE_NAMES,

@@ -16,16 +16,16 @@ from yoin._base.seeds import random_streams
 from yoin._simd.vectors import aligned_zeros, padded
 from yoin.errors import InputError, RunError
 from yoin.generec import Auto, RandomState
+from yoin.generec.activations import SILENT
 from yoin.generec.graphs import Graph
-from yoin.generec.kernels import predictive as kernel
-from yoin.generec.kernels.activations import SILENT
-from yoin.generec.kernels.predictive import Weights
-from yoin.generec.symbols import Symbols, alphabet_of, as_symbols, codes_of
+from yoin.generec.predictive import kernel
+from yoin.generec.predictive.kernel import Weights
+from yoin.generec.predictive.symbols import Symbols, alphabet_of, as_symbols, codes_of
 from yoin.generec.training import WORK_AT_ONCE, check_weights, pieces, progress_at, rate_share, run_epochs
 
-_USUAL_UNITS, _USUAL_RATE = 30, 0.1
-_USUAL_EPOCHS, _MIN_STEPS, _MAX_STEPS = 10, 10_000, 1_000_000  # for max_iter="auto"
-_MAX_GENERATED = 100_000_000
+_USUAL_UNITS, _USUAL_RATE = 30, 0.1  # they learn Reber's grammar; a wider layer sums more steps, so it takes less
+_USUAL_EPOCHS, _MIN_STEPS, _MAX_STEPS = 10, 10_000, 1_000_000  # "auto" repeats a short text more, a long one less
+_MAX_GENERATED = 100_000_000  # symbols, which take 1.6 GB with their draws
 _NOTHING = np.empty((0, 0))
 
 

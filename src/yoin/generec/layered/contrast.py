@@ -8,7 +8,7 @@ from yoin._simd.lanes import LANES, broadcast, load, store
 from yoin._simd.products import add_product, set_product
 from yoin._simd.views import matrix, vector
 from yoin.generec import Array
-from yoin.generec.kernels.settling import Layers
+from yoin.generec.layered.settling import Layers
 
 
 @kernel
@@ -68,7 +68,8 @@ def contrast(
 def adam(values: Array, update: Array, moments: Array, step: int, rate: float, decay: float, decaying: int) -> None:
     """The `step`-th step of Adam (Kingma and Ba, 2015), in which the first `decaying` values decay.
 
-    The constants take the values' own type, so that float32 is never widened.
+    It has the paper's constants, beta1 = 0.9, beta2 = 0.999 and epsilon = 1e-8.
+    They take the values' own type, so that float32 is never widened.
     """
     real, count = values.dtype.type, len(values)
     first, second, floor = real(0.1), real(0.001), real(1e-8)

@@ -14,14 +14,14 @@ from yoin._base.fitting import starts_afresh
 from yoin._base.seeds import fixed_seed
 from yoin.errors import InputError, setting
 from yoin.generec import Auto, RandomState
-from yoin.generec.boltzmann_cycles import AnnealedCycles, Cycles, PersistentCycles
-from yoin.generec.generative import BoltzmannModel
+from yoin.generec.boltzmann.base import BoltzmannModel
+from yoin.generec.boltzmann.cycles import AnnealedCycles, LearningCycles, PersistentCycles
 from yoin.generec.patterns import input_patterns
 from yoin.generec.training import pieces, progress_at, rate_share, run_epochs
 
-_MAX_UNITS = 5000
-_USUAL_RATE = {"persistent": 0.4, "1985": 0.2}
-_USUAL_NOISE = {"persistent": (0.0, 0.0), "1985": (0.15, 0.05)}
+_MAX_UNITS = 5000  # each cycle forms a full matrix of co-activities, here of 200 MB
+_USUAL_RATE = {"persistent": 0.4, "1985": 0.2}  # the restricted machine's; the paper's step of 2 at a temperature of 10
+_USUAL_NOISE = {"persistent": (0.0, 0.0), "1985": (0.15, 0.05)}  # the paper's, without which its weights grow for ever
 
 
 class BoltzmannMachine(BoltzmannModel):
@@ -129,7 +129,7 @@ class BoltzmannMachine(BoltzmannModel):
         epochs, batches = self._epochs(math.ceil(len(rows) / size)), list(pieces(len(rows), size))
         self.mean_, self.seed_ = rows.mean(axis=0), fixed_seed(self.random_state)
         rng, connections = np.random.default_rng(self.seed_), self._connections(rows.shape[1])
-        cycles: Cycles
+        cycles: LearningCycles
         if procedure == "1985":
             cycles = AnnealedCycles(connections, self.mean_, rng)
         else:

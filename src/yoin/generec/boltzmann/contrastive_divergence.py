@@ -9,13 +9,11 @@ from yoin._simd.products import add_product, set_product
 from yoin._simd.vectors import add_scaled, dot
 from yoin._simd.views import matrix
 from yoin.generec import Array
-from yoin.generec.kernels.activations import logistic
-from yoin.generec.kernels.gibbs import follow_mixing
-
-_CENTRE_RATE = 0.05
+from yoin.generec.activations import logistic
+from yoin.generec.boltzmann.gibbs import CENTRE_RATE, follow_mixing
 
 
-class Machine(NamedTuple):
+class RestrictedMachine(NamedTuple):
     weights: Array  # (hidden, padded visible)
     transposed: Array  # the same, as (visible, padded hidden)
     visible_bias: Array
@@ -58,7 +56,14 @@ def _centre(rows: Array, centre: Array, shares: Array, mean: Array, is_weighted:
 
 @kernel
 def learn_batches(
-    machine: Machine, data: Array, size: int, rates: Floats, draws: Array, visible: Array, hidden: Array, sums: Array
+    machine: RestrictedMachine,
+    data: Array,
+    size: int,
+    rates: Floats,
+    draws: Array,
+    visible: Array,
+    hidden: Array,
+    sums: Array,
 ) -> None:
     """One step for each rate, on the next `size` rows of `data`.
 
@@ -90,7 +95,7 @@ def learn_batches(
             centre, average = load(machine.hidden_centre, run), broadcast(hidden.dtype.type(0))
             for row in range(chains, chains + rows):
                 average += load(hidden, row * hidden_runs + run) * (1 / rows)
-            store(machine.hidden_centre, run, centre + _CENTRE_RATE * (average - centre))
+            store(machine.hidden_centre, run, centre + CENTRE_RATE * (average - centre))
 
         # dW = <(v - mu)(h - lambda)> over the data, less the same over the chains.
         for row in range(chains + rows):

@@ -14,12 +14,12 @@ from yoin._base.seeds import fixed_seed
 from yoin._simd.vectors import aligned_zeros, padded
 from yoin.errors import RunError
 from yoin.generec import Auto, RandomState
-from yoin.generec.generative import BoltzmannModel, first_weights, independent_biases
-from yoin.generec.kernels.restricted import Machine, learn_batches
+from yoin.generec.boltzmann.base import BoltzmannModel, first_weights, independent_biases
+from yoin.generec.boltzmann.contrastive_divergence import RestrictedMachine, learn_batches
 from yoin.generec.patterns import input_patterns
 from yoin.generec.training import WORK_AT_ONCE, check_weights, pieces, progress_at, rate_share, run_epochs
 
-_VALUES_AT_ONCE = 2**17
+_VALUES_AT_ONCE = 2**17  # a piece's rows and draws then stay in the cache
 _NEVER_ON = -30  # the bias of the places that pad a layer
 
 
@@ -63,13 +63,13 @@ class RestrictedBoltzmannMachine(BoltzmannModel):
     References
     ----------
     Tieleman (2008). Training restricted Boltzmann machines using approximations to the likelihood gradient.
-    Proceedings of the 25th International Conference on Machine Learning, 1064-1071.
+    Proceedings of the 25th International Conference on RestrictedMachine Learning, 1064-1071.
 
-    Melchior, Fischer and Wiskott (2016). How to center deep Boltzmann machines. Journal of Machine Learning
+    Melchior, Fischer and Wiskott (2016). How to center deep Boltzmann machines. Journal of RestrictedMachine Learning
     Research 17(99), 1-61.
 
     Salakhutdinov and Murray (2008). On the quantitative analysis of deep belief networks. Proceedings of the 25th
-    International Conference on Machine Learning, 872-879.
+    International Conference on RestrictedMachine Learning, 872-879.
 
     Examples
     --------
@@ -116,7 +116,7 @@ class RestrictedBoltzmannMachine(BoltzmannModel):
         rate, batches = positive_number("learning_rate", self.learning_rate), math.ceil(count / size)
         epochs = self._epochs(batches)
         self.mean_, self.seed_ = rows.mean(axis=0), fixed_seed(self.random_state)
-        learner = _Learner(rows, self.mean_, hidden, size, np.random.default_rng(self.seed_))
+        learner = _PersistentDivergence(rows, self.mean_, hidden, size, np.random.default_rng(self.seed_))
         run_epochs(epochs, lambda epoch: learner.epoch(rate * rate_share(progress_at(epoch, epochs, batches))))
 
         machine, self.n_iter_ = learner.machine, epochs
@@ -133,13 +133,15 @@ class RestrictedBoltzmannMachine(BoltzmannModel):
         return sparse.block_array([[None, weights.T], [weights, None]], format="csr")
 
 
-class _Learner:
+class _PersistentDivergence:
+    """A machine in training, with its chains and the scratch that the kernel needs."""
+
     def __init__(self, rows: Floats, mean: Floats, hidden: int, size: int, rng: np.random.Generator) -> None:
         weights, self.rows, self.size, self.rng = first_weights(hidden, len(mean), rng), rows, size, rng
         centre = np.full(hidden, 0.5)
         biases = independent_biases(mean) - centre @ weights, -weights @ mean
         parts = weights, weights.T, *biases, mean, centre, np.zeros((size, hidden)), np.zeros((size, len(mean)))
-        self.machine = Machine._make([*(padded(part, np.float32) for part in parts), np.ones(1)])
+        self.machine = RestrictedMachine._make([*(padded(part, np.float32) for part in parts), np.ones(1)])
         self.machine.visible_bias[len(mean) :] = self.machine.hidden_bias[hidden:] = _NEVER_ON
         widths = len(self.machine.visible_bias), len(self.machine.hidden_bias)
         self.scratch = [aligned_zeros(2 * size, width, np.float32) for width in widths]

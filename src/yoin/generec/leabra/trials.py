@@ -8,12 +8,12 @@ from yoin._base import Floats
 from yoin._simd.lanes import LANES
 from yoin._simd.vectors import aligned_zeros
 from yoin.generec import Array
-from yoin.generec.associator import Trials
+from yoin.generec.associator import TrialRunner
 from yoin.generec.graphs import Graph
-from yoin.generec.kernels import leabra as kernel
+from yoin.generec.leabra import kernel
 from yoin.generec.records import Settling, split_trial
 
-_FIRST_AVERAGE, _FIRST_LONG_AVERAGE = 0.15, 0.4
+_FIRST_AVERAGE, _FIRST_LONG_AVERAGE = 0.15, 0.4  # the reference's, as for a layer of usual sparseness
 _CONTRAST = 6  # the power by which a linear weight's odds become the working weight's
 
 
@@ -36,7 +36,7 @@ def drawn_wiring(graph: Graph, inhibition: list[float], expected: Floats, rng: n
     return Wiring(graph, inhibition, expected, list(drawn.values()))
 
 
-class LeabraTrials(Trials):
+class LeabraTrials(TrialRunner):
     """Learning changes `wiring` in place."""
 
     def __init__(self, wiring: Wiring, rate: float, hebbian: float, has_momentum: bool, resets: bool) -> None:
@@ -121,7 +121,7 @@ def _paths(graph: Graph, layers: kernel.Records) -> tuple[kernel.Records, int]:
     """Also return the room that their weights take."""
     names, rows, start = list(graph.sizes), [], 0
     for sender, receiver, strength in graph.paths:
-        heard = sum(other for _, into, other in graph.paths if into == receiver)
-        rows.append((names.index(sender), names.index(receiver), start, strength / heard))
+        total_strength = sum(other for _, into, other in graph.paths if into == receiver)
+        rows.append((names.index(sender), names.index(receiver), start, strength / total_strength))
         start += graph.sizes[sender] * int(layers["width"][names.index(receiver)])
     return np.array(rows, kernel.PATH), start

@@ -13,12 +13,19 @@ from yoin._simd.lanes import LANES, broadcast, clip, load, store, total, where_l
 from yoin._simd.vectors import add_scaled
 from yoin._simd.views import vector
 
-STEPS, PLUS_FROM, COUNTED_FROM = 200, 150, 50
+STEPS, PLUS_FROM, COUNTED_FROM = 200, 150, 50  # ms: the answer is counted once the onset has passed
 FULL_COUNT = 10  # spikes between COUNTED_FROM and PLUS_FROM at 100 Hz, which stands for an activity of 1
 
 # The rows of `units`. IS_UNIT is 0 in the padding. RATE and the calcium traces are in units of 100 Hz.
 IS_UNIT, CLAMP, POTENTIAL, CURRENT, SPIKE, COUNT, RATE, CA_SYN, CA_M, CA_P, CA_D, CREDIT = range(12)
 
+_RATE_MS, _SYNAPTIC_MS, _CALMODULIN_MS, _KINASE_MS = (
+    10,
+    30,
+    5,
+    40,
+)  # time constants: of RATE, CA_SYN, CA_M, CA_P and CA_D
+_HIDDEN_RATE = 0.2  # the mean that feedback inhibition holds a hidden layer near: 20 Hz
 _USUAL_WIDTH = 49  # a wider hidden layer takes smaller steps, since its receivers sum more of them
 _TINY = 1e-12  # added to what decays, to keep it clear of slow subnormal numbers
 # A sender's calcium earns credit by the age of its bin of 25 ms, in units of 40 ms.
@@ -28,6 +35,7 @@ _CREDIT_SHARES = 0.625 * _AGES * np.exp(-_AGES) / 25
 
 @inline
 def _follow(units: Floats, variable: int, run: int, target: Floats, time_constant: float) -> Floats:
+    """One step of tau dv/dt = target - v."""
     value = load(units[variable], run)
     value += (target - value) * (1 / time_constant)
     store(units[variable], run, value)
@@ -36,14 +44,17 @@ def _follow(units: Floats, variable: int, run: int, target: Floats, time_constan
 
 @inline
 def _fire(units: Floats, first: int, end: int, size: int, is_clamped: bool, is_hidden: bool) -> None:
-    """One step of the leaky integrate-and-fire units in the runs from `first` to `end`."""
+    """One step of the leaky integrate-and-fire units in the runs from `first` to `end`.
+
+    v += drive / 10 - v / 200, and at 1 it spikes and loses 1. So a drive of 1 gives about 100 Hz.
+    """
     offset = 0.2
     if is_hidden:  # feedforward inhibition takes away the mean current, and feedback inhibition holds the mean rate
         currents = rates = broadcast(0.0)
         for run in range(first, end):
             currents += load(units[CURRENT], run)
             rates += load(units[RATE], run)
-        offset = 0.1 - total(currents) / size - 2 * (total(rates) / size - 0.2)
+        offset = 0.1 - total(currents) / size - 2 * (total(rates) / size - _HIDDEN_RATE)
     for run in range(first, end):
         drive = load(units[CLAMP], run) if is_clamped else load(units[CURRENT], run) + offset
         v = load(units[POTENTIAL], run)
@@ -73,11 +84,11 @@ def run_trial(
             if COUNTED_FROM <= step < PLUS_FROM:
                 store(units[COUNT], run, load(units[COUNT], run) + spike)
             influx = 10 * spike + _TINY
-            _follow(units, RATE, run, influx, 10)
-            synaptic = _follow(units, CA_SYN, run, influx, 30)
+            _follow(units, RATE, run, influx, _RATE_MS)
+            synaptic = _follow(units, CA_SYN, run, influx, _SYNAPTIC_MS)
             store(units[CREDIT], run, load(units[CREDIT], run) + _CREDIT_SHARES[step] * synaptic)
-            fast = _follow(units, CA_P, run, _follow(units, CA_M, run, influx, 5), 40)
-            slow = _follow(units, CA_D, run, fast, 40)
+            fast = _follow(units, CA_P, run, _follow(units, CA_M, run, influx, _CALMODULIN_MS), _KINASE_MS)
+            slow = _follow(units, CA_D, run, fast, _KINASE_MS)
             if len(record):
                 store(record[step, 0], run, spike)
                 store(record[step, 1], run, fast)

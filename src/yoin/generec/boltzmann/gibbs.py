@@ -10,10 +10,12 @@ from yoin._simd.compiler import kernel
 from yoin._simd.lanes import LANES, broadcast, load, store, where_less
 from yoin._simd.vectors import sparse_dot
 from yoin.generec import Array
-from yoin.generec.kernels.activations import logistic
+from yoin.generec.activations import logistic
+
+CENTRE_RATE = 0.05  # hidden centres follow the mean of about 20 batches: slow beside their noise, fast beside learning
 
 
-class Machine(NamedTuple):
+class SparseMachine(NamedTuple):
     """In float32. The weights are a CSR matrix with unsigned indices."""
 
     row_starts: NDArray[Any]
@@ -25,7 +27,7 @@ class Machine(NamedTuple):
 
 @kernel
 def anneal(
-    machine: Machine,
+    machine: SparseMachine,
     is_free: Bools,
     betas: Floats,
     probes: Ints,
@@ -65,7 +67,7 @@ def anneal(
 
 @kernel
 def anneal_each(
-    machine: Machine,
+    machine: SparseMachine,
     is_free: Bools,
     betas: Floats,
     probes: Ints,

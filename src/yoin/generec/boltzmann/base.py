@@ -23,24 +23,27 @@ from yoin._simd.products import multiply
 from yoin._simd.vectors import padded
 from yoin.errors import InputError
 from yoin.generec import Auto, RandomState
+from yoin.generec.activations import LOGISTIC, activate
+from yoin.generec.boltzmann.partition import Chains, Energy, Enumeration, annealed
 from yoin.generec.graphs import Graph
-from yoin.generec.kernels.activations import LOGISTIC, activate
-from yoin.generec.partition import Chains, Energy, Enumeration, annealed
 from yoin.generec.patterns import activities, input_patterns, input_rows, is_binary
 from yoin.generec.training import pieces
 
 Method = Literal["auto", "exact", "ais"]
 
-_MIN_EPOCHS, _USUAL_STEPS = 10, 3000  # for max_iter="auto"
-_MAX_BATCH = 10_000
-_QUICK_WORK, _MAX_WORK = 2**28, 2**36  # terms of an exact sum: for "auto" to choose it, and for it to be allowed
-_QUICK_ROW_WORK = 2**16  # the same for one row's sum over the hidden units
-_AIS_SETS, _MAX_AIS_SETS, _AIS_STEPS = 4, 32, 5000  # for log Z
-_GOOD_ERROR, _POOR_ERROR = 0.1, 0.3  # nats
-_SAMPLE_STEPS, _CLAMPED_STEPS, _CLAMPED_HELD = 1000, 100, 100
-_UNITS_AT_ONCE = 2**16  # in all the rows whose chains are held together
-_ROWS_AT_ONCE = 240
-_MAX_SAMPLED = 200_000_000  # values
+_MIN_EPOCHS, _USUAL_STEPS = 10, 3000  # for max_iter="auto": learning takes a number of steps, however few the rows
+_MAX_BATCH = 10_000  # each row of a batch has a chain of its own
+_QUICK_WORK = 2**28  # terms of an exact sum that take a few seconds, up to which "auto" chooses it
+_MAX_WORK = 2**36  # and that take a quarter of an hour, beyond which it is refused
+_QUICK_ROW_WORK = 2**16  # as _QUICK_WORK, for one row's sum over the hidden units
+# Annealed importance sampling of log Z adds sets of LANES chains, a few at a time, until its standard error is good.
+_AIS_SETS, _MAX_AIS_SETS, _AIS_STEPS = 4, 32, 5000
+_GOOD_ERROR, _POOR_ERROR = 0.1, 0.3  # nats: a tenth of Z, and the error at which a few chains carry all the weight
+_SAMPLE_STEPS = 1000  # a sample need only reach the distribution, so it is annealed faster than for log Z
+_CLAMPED_STEPS, _CLAMPED_HELD = 100, 100  # clamped chains mix faster still; they are averaged over the held sweeps
+_UNITS_AT_ONCE = 2**16  # in all the rows whose chains are held together, which then take a few megabytes
+_ROWS_AT_ONCE = 240  # in one product, so that they stay in the cache
+_MAX_SAMPLED = 200_000_000  # values: 1.6 GB
 
 
 class BoltzmannModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
@@ -266,6 +269,7 @@ def _free_chains(energy: Energy, streams: list[np.random.Generator], steps: int)
 
 
 def _estimated_log_partition(energy: Energy, seed: int) -> float:
+    """log Z = log mean(exp(w)), over the log weights w of annealed chains (Neal, 2001)."""
     streams, log_weights = random_streams(seed, _MAX_AIS_SETS), np.empty(0)
     for part in pieces(len(streams), _AIS_SETS):
         more = [chains.log_weights[0] for chains in _free_chains(energy, streams[part], _AIS_STEPS)]

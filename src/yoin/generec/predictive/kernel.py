@@ -8,9 +8,9 @@ from yoin._base import Floats, Ints
 from yoin._simd.compiler import inline, kernel
 from yoin._simd.lanes import LANES, load, store
 from yoin._simd.vectors import add_scaled, dot
-from yoin.generec.kernels.activations import apply_softmax, logistic
+from yoin.generec.activations import apply_softmax, logistic
 
-_SWEEPS = 3
+_SWEEPS = 3  # enough to settle, since the top-down input is weak
 DRIVE, NET, MINUS, PLUS = range(4)  # the rows of `hidden`
 
 
@@ -24,6 +24,7 @@ class Weights(NamedTuple):
 
 @inline
 def _settle_hidden(weights: Weights, top_down: float, prediction: Floats, hidden: Floats, phase: int) -> None:
+    """h = logistic(drive + top_down V (y - 1/K)) - 1/2, where y is the prediction or the outcome."""
     net, count = hidden[NET], len(weights.output)
     for run in range(len(net) // LANES):
         store(net, run, load(hidden[DRIVE], run))
@@ -37,6 +38,7 @@ def _settle_hidden(weights: Weights, top_down: float, prediction: Floats, hidden
 def minus_phase(
     weights: Weights, top_down: float, symbol: int, context: Floats, hidden: Floats, prediction: Floats
 ) -> None:
+    """From a uniform prediction, update the hidden units and y = softmax(h V + b) in turn."""
     count = len(weights.output)
     for run in range(len(context) // LANES):
         store(hidden[DRIVE], run, load(weights.symbols[symbol], run) + load(weights.hidden_bias, run))

@@ -43,20 +43,27 @@ PATH = np.dtype(
 )
 Records = NDArray[Any]
 
-# The rows of `units`. IS_UNIT is 0 in the padding, and SENT is the activity that the receivers last heard.
+# The rows of `units`. IS_UNIT is 0 in the padding, and SENT is the activity that the receivers last received.
 IS_UNIT, ACTIVITY, POTENTIAL, EXCITATION, RAW, SENT, MINUS, SUPER_SHORT, SHORT, MEDIUM, LONG = range(11)
 # The rows of `synapses`. The WEIGHT that units use is the LINEAR one with its contrast enhanced.
 WEIGHT, LINEAR, MOMENTUM = range(3)
 
-_MAX_CLAMP, _SENDS_FROM, _SENDS_CHANGE = 0.95, 0.1, 0.005
+_MAX_CLAMP = 0.95  # a free unit's rate never quite reaches 1, so neither does a clamped one's
+_SENDS_FROM, _SENDS_CHANGE = 0.1, 0.005  # a lower activity, or a smaller change, is not worth sending
+# Potentials are scaled so that the excitatory reversal is 1. The leak is a conductance.
 _THRESHOLD, _LEAK, _LEAK_REVERSAL, _INHIBITORY_REVERSAL = 0.5, 0.1, 0.3, 0.25
-_LEAST_LONG = 0.2
+_CONDUCTANCE_CYCLES, _MEMBRANE_CYCLES = 1.4, 3.3  # time constants
+_FEEDFORWARD_FROM = 0.1  # the mean excitation at which feedforward inhibition begins
+_LEAST_LONG = 0.2  # the floor of the BCM threshold, at which the Hebbian term is off
 _TINY = 1e-12  # a trace that decays is held above this, clear of slow subnormal numbers
 
 
 @inline
 def noisy_xx1(x: Lanes) -> Lanes:
-    """The rate kx / (kx + 1) of a unit whose excitation is x above its threshold, smoothed as if by noise."""
+    """The rate kx / (kx + 1) of a unit whose excitation is x above its threshold, smoothed as if by noise.
+
+    The smoothing is the reference's approximation: a sigmoid below 0, a line to 0.01, then k rising from 92 to 100.
+    """
     below = 0.18953 / (1 + exp(clip(-600 * x, -30, 30)))
     gain = 90 + 200 * clip(x, 0.01, 0.05)
     above = gain * clip(x, 0.01, np.inf)
@@ -66,7 +73,10 @@ def noisy_xx1(x: Lanes) -> Lanes:
 
 @inline
 def xcal(product: Lanes, threshold: Lanes) -> Lanes:
-    """The change of a weight: down if the co-activity is under the threshold, and up if it is over."""
+    """The change of a weight: down if the co-activity is under the threshold, and up if it is over.
+
+    It is product - threshold down to a tenth of the threshold, and from there -9 product, which returns to 0.
+    """
     change = where_less(0.1 * threshold, product, product - threshold, -9 * product)
     return where_less(product, 1e-4, 0, change)
 
@@ -81,8 +91,8 @@ def _send(layers: Records, paths: Records, units: Array, weights: Array) -> None
             vector(units[SENT], layer.start, layer.width),
         )
         for run in range(layer.width // LANES):
-            audible = where_less(_SENDS_FROM, load(activity, run), load(activity, run), 0)
-            if not total(where_less(_SENDS_CHANGE, absolute(audible - load(sent, run)), 1, 0)):
+            sendable = where_less(_SENDS_FROM, load(activity, run), load(activity, run), 0)
+            if not total(where_less(_SENDS_CHANGE, absolute(sendable - load(sent, run)), 1, 0)):
                 continue
             for unit in range(run * LANES, (run + 1) * LANES):
                 change = activity[unit] - sent[unit] if activity[unit] > np.float32(_SENDS_FROM) else -sent[unit]
@@ -99,30 +109,30 @@ def _send(layers: Records, paths: Records, units: Array, weights: Array) -> None
 
 @inline
 def _integrate(layer: Any, units: Array) -> None:
-    """One cycle of a free layer."""
+    """One cycle of a free layer: tau dv/dt = ge (1 - v) + gl (El - v) + gi (Ei - v)."""
     runs = range(layer.start // LANES, (layer.start + layer.width) // LANES)
     excitations = activities = broadcast(np.float32(0))
     for run in runs:
         excitation = load(units[EXCITATION], run)
-        excitation += (load(units[RAW], run) + _TINY - excitation) * (1 / 1.4)
+        excitation += (load(units[RAW], run) + _TINY - excitation) * (1 / _CONDUCTANCE_CYCLES)
         store(units[EXCITATION], run, excitation)
         excitations += excitation
         activities += load(units[ACTIVITY], run)
 
     # Feedforward and feedback (FFFB) inhibition, the same for all the layer's units.
-    layer.feedback += (total(activities) / layer.units - layer.feedback) / 1.4
-    inhibition = layer.inhibition * (max(total(excitations) / layer.units - 0.1, 0.0) + layer.feedback)
+    layer.feedback += (total(activities) / layer.units - layer.feedback) / _CONDUCTANCE_CYCLES
+    inhibition = layer.inhibition * (max(total(excitations) / layer.units - _FEEDFORWARD_FROM, 0.0) + layer.feedback)
     holding = inhibition * (_THRESHOLD - _INHIBITORY_REVERSAL) + _LEAK * (_THRESHOLD - _LEAK_REVERSAL)
     at_threshold = holding / (1 - _THRESHOLD)  # the excitation that would keep a unit there
 
     for run in runs:
         excitation, v, activity = load(units[EXCITATION], run), load(units[POTENTIAL], run), load(units[ACTIVITY], run)
         current = excitation * (1 - v) + _LEAK * (_LEAK_REVERSAL - v) + inhibition * (_INHIBITORY_REVERSAL - v)
-        v = clip(v + current * (1 / 3.3), 0, 2)
+        v = clip(v + current * (1 / _MEMBRANE_CYCLES), 0, 2)
         # A silent unit waits for its potential to reach the threshold. After that, its excitation sets its rate.
         above = excitation - at_threshold
         x = where_less(activity, 0.01, where_less(_THRESHOLD, v, above, v - _THRESHOLD), above)
-        activity += (noisy_xx1(x) - activity) * (1 / 3.3)
+        activity += (noisy_xx1(x) - activity) * (1 / _MEMBRANE_CYCLES)
         store(units[POTENTIAL], run, v)
         store(units[ACTIVITY], run, activity * load(units[IS_UNIT], run))
 
@@ -193,6 +203,9 @@ def change_weights(
 ) -> None:
     """The XCAL rule. `norms` has a row for each path, or none to learn without normalisation and momentum.
 
+        d = xcal(xs ys, xm ym) + lambda xcal(xs ys, yl),    lambda = (yl - floor) (1 - agreement) / (2 (gain - floor))
+
+    The linear weight u then gains d (1 - u) if d > 0, and else d u. The weight in use is 1 / (1 + ((1 - u) / u)^6).
     `hebbian` is the gain of the long average, which is the Hebbian term's threshold; 0 leaves that term out.
     """
     for index in range(len(paths)):

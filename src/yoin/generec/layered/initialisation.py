@@ -24,6 +24,7 @@ def drawn_network(model: Any, features: int, outputs: int, output: str, dtype: D
     size = positive_number("init_scale", model.init_scale)
 
     def glorot(rng: np.random.Generator, shape: tuple[int, int], fan_out: int) -> Floats:
+        """Uniform within size sqrt(6 / (fan_in + fan_out)) (Glorot and Bengio, 2010)."""
         return size * np.sqrt(6 / (shape[0] + fan_out)) * rng.uniform(-1, 1, shape).ravel()
 
     weights = [glorot(forward_rng, shape, shape[1]) for shape in shapes[1:]]

@@ -10,10 +10,11 @@ from yoin._base.checks import is_auto, positive_number, real_number, true_or_fal
 from yoin.errors import InputError
 from yoin.generec import Array, Auto, RandomState
 from yoin.generec.associator import Associator
-from yoin.generec.graphs import Graph, PathSpec, Sizes, checked_graph
-from yoin.generec.leabra_trials import LeabraTrials, drawn_wiring
+from yoin.generec.graphs import Graph, PathSpec
+from yoin.generec.leabra.layout import Sizes, checked_graph
+from yoin.generec.leabra.trials import LeabraTrials, drawn_wiring
 
-_HIDDEN_ACTIVITY, _HIDDEN_GAIN = 0.15, 1.8
+_HIDDEN_ACTIVITY, _HIDDEN_GAIN = 0.15, 1.8  # the reference's gain, and the share of the units that it leaves on
 
 
 class LeabraNetwork(Associator):
@@ -24,14 +25,15 @@ class LeabraNetwork(Associator):
 
     $$\tau \dot v = g_e (1 - v) + g_l (0.3 - v) + g_i (0.25 - v),$$
 
-    where $g_i$ is the same for a whole layer, and grows with its mean excitation and its mean activity. After the
-    trial, the weight from $x$ to $y$ compares their short-term averages ($s$) with their medium-term ones ($m$), and
-    with the receiver's long-term one ($l$):
+    where $\tau$ is 3.3 cycles. $g_i$ is the same for a whole layer, and grows with its mean excitation and its mean
+    activity. After the trial, the weight from $x$ to $y$ compares their short-term averages ($s$) with their
+    medium-term ones ($m$), and with the receiver's long-term one ($l$):
 
     $$\Delta w \propto f(x_s y_s,\; x_m y_m) + \lambda\, f(x_s y_s,\; y_l).$$
 
     $f(p, \theta)$ is $p - \theta$ down to $p = \theta / 10$, and from there returns to 0. The first term is
-    error-driven, and the second is Hebbian (BCM).
+    error-driven, and the second is Hebbian (BCM). Its weight $\lambda$ is 0 in an output layer. In a hidden layer it
+    grows with $y_l$, and with how much the layer's two phases differ.
 
     Parameters
     ----------

@@ -9,17 +9,16 @@ from scipy import sparse
 from yoin._base import Bools, Floats, Ints
 from yoin._simd.lanes import LANES
 from yoin.generec import Array
-from yoin.generec.generative import first_weights, independent_biases
-from yoin.generec.kernels.gibbs import anneal_each, empty_histories, follow_mixing
-from yoin.generec.partition import Energy
+from yoin.generec.boltzmann.base import first_weights, independent_biases
+from yoin.generec.boltzmann.gibbs import CENTRE_RATE, anneal_each, empty_histories, follow_mixing
+from yoin.generec.boltzmann.partition import Energy
 
 # The paper cools through 20, 15, 12 and 10, and counts at 10. Here that last temperature is 1.
 _COOLING, _COUNTED = 10 / np.repeat([20, 15, 12, 10], [2, 2, 2, 4]), 10
 _BRIEF_COOLING, _BRIEFLY_COUNTED = np.array([0.5, 1, 1]), 2  # the two counted sweeps also show how well chains mix
-_CENTRE_RATE = 0.05
 
 
-class Cycles(ABC):
+class LearningCycles(ABC):
     """Weights and biases start at 0, and `learn` changes them in place."""
 
     def __init__(self, connections: Bools, mean: Floats, rng: np.random.Generator) -> None:
@@ -55,10 +54,11 @@ class Cycles(ABC):
         return histories.transpose(0, 3, 1, 2).reshape(-1, units)[: runs * counted]
 
 
-class AnnealedCycles(Cycles):
+class AnnealedCycles(LearningCycles):
     """Ackley, Hinton and Sejnowski's: both phases are annealed from random states, and steps have a fixed size."""
 
     def learn(self, rows: Floats, rate: float) -> None:
+        """dW = rate sign(<s s'>+ - <s s'>-)."""
         plus = self._plus_phase(rows, _COOLING, _COUNTED)
         minus = self._run(
             self._random_states(len(rows)), len(rows), np.ones(len(self.biases), bool), _COOLING, _COUNTED
@@ -70,7 +70,7 @@ class AnnealedCycles(Cycles):
         return self.rng.choice(free, (sweeps, len(free)))
 
 
-class PersistentCycles(Cycles):
+class PersistentCycles(LearningCycles):
     """The minus phase's chains are never restarted, and steps follow the centred gradient."""
 
     def __init__(self, connections: Bools, mean: Floats, rng: np.random.Generator, chains: int) -> None:
@@ -84,12 +84,13 @@ class PersistentCycles(Cycles):
         self.mixing, self.independent_flips = np.ones(1), float(2 * mean @ (1 - mean))
 
     def learn(self, rows: Floats, rate: float) -> None:
+        """With c the centres: dW = rate (<(s - c)(s - c)'>+ - the same-), and db = rate (<s>+ - <s>-) - dW c."""
         plus = self._plus_phase(rows, _BRIEF_COOLING, _BRIEFLY_COUNTED)
         minus = self._run(self.states, self.chains, np.ones(len(self.biases), bool), np.empty(0), _BRIEFLY_COUNTED)
         flips = np.abs(minus[::2] - minus[1::2])[:, : self.visible].sum() / self.chains
         rate *= follow_mixing(self.mixing, float(flips), self.independent_flips)
         plus_mean, minus_mean = plus.mean(axis=0), minus.mean(axis=0)
-        self.centre[self.visible :] += _CENTRE_RATE * (plus_mean - self.centre)[self.visible :]
+        self.centre[self.visible :] += CENTRE_RATE * (plus_mean - self.centre)[self.visible :]
         plus, minus = plus - self.centre, minus - self.centre
         change = rate * (plus.T @ plus / len(plus) - minus.T @ minus / len(minus)) * self.connections
         self.weights += change

@@ -18,7 +18,7 @@ from yoin._simd.lanes import LANES, absolute, broadcast, load, store, total, whe
 from yoin._simd.products import add_product
 from yoin._simd.views import matrix, vector
 from yoin.generec import Array
-from yoin.generec.kernels.activations import SILENT, activate
+from yoin.generec.activations import SILENT, activate
 
 BLOCK = 24  # samples that settle together, so that their state stays in the fastest cache
 
@@ -91,8 +91,8 @@ def settle(
                     bias, net = vector(biases, layer.column, width), matrix(scratch, 0, rows, layer.units, width)
                     for row in range(rows):
                         for run in range(runs):
-                            heard = zero if index else load(drive, (first + row) * runs + run)
-                            store(scratch, row * runs + run, load(bias, run) + heard)
+                            from_input = zero if index else load(drive, (first + row) * runs + run)
+                            store(scratch, row * runs + run, load(bias, run) + from_input)
                     if index:
                         below = matrix(state, corner + layers[index - 1].column, rows, layer.senders, stride)
                         weights = matrix(parameters, layer.weights, layer.senders, layer.units, layer.units)

@@ -10,7 +10,7 @@ from yoin._base.checks import finite
 from yoin.errors import InputError
 
 Symbols = str | ArrayLike
-_MAX_SYMBOLS = 20_000
+_MAX_SYMBOLS = 20_000  # every step scores every symbol
 
 
 def as_symbols(name: str, given: Symbols) -> NDArray[Any]:

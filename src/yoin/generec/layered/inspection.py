@@ -9,18 +9,18 @@ from yoin._base import Floats
 from yoin._simd.vectors import padded
 from yoin.errors import RunError
 from yoin.generec import Array
-from yoin.generec.layered.inputs import DenseBatch
+from yoin.generec.layered.inputs import DenseMinibatch
 from yoin.generec.layered.network import LayeredNetwork
 from yoin.generec.layered.phases import Contraster, Settler
 from yoin.generec.records import Phase, Settling, layer_names
 
-_TIGHT, _MAX_SWEEPS = 1e-12, 5000
+_TIGHT, _MAX_SWEEPS = 1e-12, 5000  # the true gradient holds at the fixed point, so that is found to near rounding
 
 
 def settling(network: LayeredNetwork, inputs: Array, target: Array | None, clamp: float) -> Settling:
     """Each phase is run a sweep at a time, until it settles."""
     settler = Settler(replace(network, tolerance=network.tolerance or 1e-6, max_sweeps=1), len(inputs))
-    settler.start(DenseBatch(inputs))
+    settler.start(DenseMinibatch(inputs))
 
     def phase(order: list[int], wanted: Array, clamp: float) -> Phase:
         states: list[list[Array]] = []
@@ -37,7 +37,10 @@ def settling(network: LayeredNetwork, inputs: Array, target: Array | None, clamp
 
 
 def energy(network: LayeredNetwork, inputs: Array, state: list[Array]) -> Array:
-    """For each sample. With tied weights, no update of a free or a fully clamped network raises it."""
+    """For each sample. With tied weights, no update of a free or a fully clamped network raises it.
+
+    E = sum over layers l of top_down^(l - L) (potential(a[l]) - b[l] a[l] - u[l-1] W[l] u[l]), where L is the output.
+    """
     sent, total = _sent(network, inputs, state), np.zeros(len(inputs))
     for layer, (kind, weights, biases) in enumerate(zip(network.kinds, network.weights, network.biases, strict=True)):
         links = (biases * state[layer] + sent[layer] @ weights * sent[layer + 1]).sum(axis=-1)
@@ -48,7 +51,7 @@ def energy(network: LayeredNetwork, inputs: Array, state: list[Array]) -> Array:
 def rule_update(network: LayeredNetwork, rule: str, clamp: float, inputs: Floats, target: Array) -> list[Array]:
     """The change that a rule asks of the forward weights, for a sample on average."""
     phases = Contraster(_in_float64(network), len(inputs), rule, clamp)
-    phases.contrast(DenseBatch(inputs), padded(target), np.ones(len(inputs)), phases.output_net)
+    phases.contrast(DenseMinibatch(inputs), padded(target), np.ones(len(inputs)), phases.output_net)
     return network.matrices(phases.update, network.starts()[0])
 
 
@@ -58,7 +61,7 @@ def true_descent(network: LayeredNetwork, inputs: Floats, target: Array) -> list
     It is a yardstick only, and never does the learning.
     """
     settler = Settler(replace(_in_float64(network), tolerance=_TIGHT, max_sweeps=_MAX_SWEEPS), len(inputs))
-    settler.minus_phase(DenseBatch(inputs), settler.output_net)
+    settler.minus_phase(DenseMinibatch(inputs), settler.output_net)
     if settler.unsettled:
         raise RunError("The network reaches no fixed point, so it has no gradient: lower top_down.")
     state, weights, backward = settler.activities(), network.weights, network.backward
@@ -66,10 +69,10 @@ def true_descent(network: LayeredNetwork, inputs: Floats, target: Array) -> list
     for _ in range(_MAX_SWEEPS):
         previous = list(errors)
         for layer in range(last, -1, -1):
-            heard = network.top_down * errors[layer - 1] @ backward[layer - 1] if layer else np.zeros_like(state[0])
+            arriving = network.top_down * errors[layer - 1] @ backward[layer - 1] if layer else np.zeros_like(state[0])
             if layer < last:
-                heard = heard + errors[layer + 1] @ weights[layer + 1].T
-            errors[layer] = _slope_times(network.kinds[layer], state[layer], heard)
+                arriving = arriving + errors[layer + 1] @ weights[layer + 1].T
+            errors[layer] = _slope_times(network.kinds[layer], state[layer], arriving)
             if layer == last:
                 errors[layer] = errors[layer] + target - state[layer]
         if all(np.allclose(new, old, rtol=1e-6, atol=_TIGHT) for new, old in zip(errors, previous, strict=True)):

@@ -11,11 +11,11 @@ from yoin._base import Bools, Floats, Ints
 from yoin._base.threads import map_on_threads
 from yoin._simd.lanes import LANES
 from yoin.generec import Array
-from yoin.generec.kernels.gibbs import Machine, anneal_each, empty_histories
+from yoin.generec.boltzmann.gibbs import SparseMachine, anneal_each, empty_histories
 from yoin.generec.training import WORK_AT_ONCE, pieces
 
 _VALUES_AT_ONCE = 2**16  # temporaries of this size stay in the cache
-_DRAWS_AT_ONCE = 2**20
+_DRAWS_AT_ONCE = 2**20  # uniform numbers: 4 MB
 
 
 class Energy(NamedTuple):
@@ -25,12 +25,13 @@ class Energy(NamedTuple):
     biases: Floats
     base: Floats  # the biases of independent units that resemble the machine, for annealing to start from
 
-    def compiled(self) -> Machine:
+    def compiled(self) -> SparseMachine:
         starts, columns = self.weights.indptr.astype(np.uint64), self.weights.indices.astype(np.uint32)
-        return Machine(starts, columns, *(np.array(part, np.float32) for part in (self.weights.data, *self[1:])))
+        return SparseMachine(starts, columns, *(np.array(part, np.float32) for part in (self.weights.data, *self[1:])))
 
 
 def softplus(x: Floats) -> Floats:
+    """log(1 + exp(x)), without overflow."""
     return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
 
 
@@ -72,14 +73,17 @@ class Enumeration:
         return self.weights[self.listed][:, receivers].toarray()
 
     def _log_terms(self, biases: Floats) -> Iterator[tuple[slice, Floats]]:
-        """Some rows, and the unnormalised log-probability of some listed states under each."""
+        """Some rows, and the unnormalised log-probability of some listed states under each.
+
+        For listed states s, that is s W s / 2 + b s + the sum of softplus(b_j + W_j s) over the summed units j.
+        """
         among, across, width = self._block(self.listed), self._block(self.summed), len(self.summed) + 1
         own, others = biases[:, self.listed], biases[:, None, self.summed]
         for numbers in pieces(2 ** len(self.listed), _VALUES_AT_ONCE / width):
             states = self._states(np.arange(numbers.start, numbers.stop))
-            pairs, heard = (states @ among * states).sum(axis=1) / 2, states @ across
+            pairs, net_input = (states @ among * states).sum(axis=1) / 2, states @ across
             for part in pieces(len(biases), _VALUES_AT_ONCE / (width * len(states))):
-                yield part, pairs + own[part] @ states.T + softplus(others[part] + heard).sum(axis=2)
+                yield part, pairs + own[part] @ states.T + softplus(others[part] + net_input).sum(axis=2)
 
 
 class Chains(NamedTuple):
@@ -98,7 +102,7 @@ class Chains(NamedTuple):
         return np.einsum("sul,sl->su", self.means, shares).clip(0, 1)
 
 
-def annealed(machine: Machine, given: Floats, steps: int, held: int, rng: np.random.Generator) -> Chains:
+def annealed(machine: SparseMachine, given: Floats, steps: int, held: int, rng: np.random.Generator) -> Chains:
     """A set of chains for each row of `given`, whose NaNs are the free units. All the sets take the same draws.
 
     They go from the base to the machine in `steps` sweeps (Neal, 2001), and then stay there for `held` more.

@@ -25,6 +25,7 @@ def apply_logistic(net: Array) -> None:
 
 @inline
 def apply_softmax(net: Array, units: int) -> None:
+    """exp(net - max net), over its sum."""
     largest, sums = net[0], broadcast(net.dtype.type(0))
     for unit in range(1, units):
         largest = max(largest, net[unit])
@@ -45,7 +46,7 @@ def _inhibited(net: Array, units: int, mean: float) -> None:
     for unit in range(units):
         offset = net[unit] - np.log(mean / (1 - mean))
         low, high, inhibition = min(low, offset), max(high, offset), inhibition + offset / units
-    for _ in range(100):
+    for _ in range(100):  # bisection alone would reach float64's precision in fewer
         activities = slopes = broadcast(net.dtype.type(0))
         for run in range(len(net) // LANES):
             activity = logistic(load(net, run) - inhibition)

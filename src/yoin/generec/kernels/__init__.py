@@ -1,1 +1,0 @@
-"""The compiled loops of each model. They take arrays and fill arrays."""

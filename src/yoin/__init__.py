@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from yoin.errors import YoinError as YoinError
     from yoin.force.innate import InnateNetwork as InnateNetwork
     from yoin.force.rate import ForceNetwork as ForceNetwork
-    from yoin.force.rls import RLS as RLS
     from yoin.force.spiking import SpikingForceNetwork as SpikingForceNetwork
     from yoin.forecasting.evaluation.evaluate import evaluate as evaluate
     from yoin.forecasting.forecaster import Forecaster as Forecaster
@@ -30,16 +29,17 @@ if TYPE_CHECKING:
     from yoin.hopfield.annealing import max_cut as max_cut
     from yoin.hopfield.annealing import qubo as qubo
     from yoin.hopfield.network import HopfieldNetwork as HopfieldNetwork
+    from yoin.linear.ridge_estimator import Ridge as Ridge
+    from yoin.linear.rls_estimator import RLS as RLS
     from yoin.persistence.files import load as load
     from yoin.persistence.files import save as save
     from yoin.persistence.locks import locked as locked
-    from yoin.reservoir.cells import ExcitatoryInhibitory as ExcitatoryInhibitory
     from yoin.reservoir.classifier import ESNClassifier as ESNClassifier
-    from yoin.reservoir.closed_loop import DivergenceError as DivergenceError
-    from yoin.reservoir.nvar import NVAR as NVAR
+    from yoin.reservoir.layers.cells import ExcitatoryInhibitory as ExcitatoryInhibitory
+    from yoin.reservoir.layers.nvar import NVAR as NVAR
+    from yoin.reservoir.layers.reservoir import Reservoir as Reservoir
+    from yoin.reservoir.regression.closed_loop import DivergenceError as DivergenceError
     from yoin.reservoir.regressor import ESNRegressor as ESNRegressor
-    from yoin.reservoir.reservoir import Reservoir as Reservoir
-    from yoin.reservoir.ridge import Ridge as Ridge
 
 # Names load on first use, so that `yoin --help` does not wait for Numba and scikit-learn.
 _HOMES = {
@@ -48,7 +48,7 @@ _HOMES = {
     "YoinError": "errors",
     "InnateNetwork": "force.innate",
     "ForceNetwork": "force.rate",
-    "RLS": "force.rls",
+    "RLS": "linear.rls_estimator",
     "SpikingForceNetwork": "force.spiking",
     "evaluate": "forecasting.evaluation.evaluate",
     "Forecaster": "forecasting.forecaster",
@@ -66,13 +66,13 @@ _HOMES = {
     "load": "persistence.files",
     "save": "persistence.files",
     "locked": "persistence.locks",
-    "ExcitatoryInhibitory": "reservoir.cells",
+    "ExcitatoryInhibitory": "reservoir.layers.cells",
     "ESNClassifier": "reservoir.classifier",
-    "DivergenceError": "reservoir.closed_loop",
-    "NVAR": "reservoir.nvar",
+    "DivergenceError": "reservoir.regression.closed_loop",
+    "NVAR": "reservoir.layers.nvar",
     "ESNRegressor": "reservoir.regressor",
-    "Reservoir": "reservoir.reservoir",
-    "Ridge": "reservoir.ridge",
+    "Reservoir": "reservoir.layers.reservoir",
+    "Ridge": "linear.ridge_estimator",
 }
 _MODULES = ("datasets", "metrics", "plot", "report")
 __all__ = [*_HOMES, *_MODULES]

@@ -55,6 +55,18 @@ def test_a_saved_model_of_every_kind_answers_as_it_did(name, answers):
     assert model.get_params(deep=False).keys() == type(model)().get_params(deep=False).keys()
 
 
+def test_a_regressor_that_guessed_its_known_columns_still_takes_them():
+    """It was fitted by `fit(table[:249], table["level"][1:250])`."""
+    model = yoin.load(FOLDER / "variants" / "guessed_inputs.yoin")
+    table = pd.DataFrame(ROWS, columns=["level", "valve"])
+    for found, expected in (
+        (model.predict(table[:3]), [0.026197, 0.84424, 0.660177]),
+        (model.generate(3, inputs=table[249:][["valve"]]), [-0.888583, -0.793874, -0.61457]),
+        (model.generate(3, table[:100], ROWS[100:102, 1]), [-0.709016, -0.522484, -0.221746]),
+    ):
+        np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
 def test_a_forecaster_keeps_its_rows_and_settings_and_goes_on_updating():
     table = sales()
     model, is_new = yoin.load(FOLDER / "Forecaster.yoin"), table["date"] >= "2024-07-01"

@@ -72,13 +72,23 @@ def closed_loop(reservoir, weights, intercept, state, steps):
     return np.array(outputs)
 
 
-def lagged_loop(reservoir, past, state, known, lags, weights, low, high):
-    rows = list(past)
+def clipped_loop(reservoir, state, known, weights, low, high, first_fed):
+    outputs = []
     for inputs in known:
-        features = np.concatenate([[1], *(rows[-lag] for lag in lags), state])
-        rows.append(np.append(np.clip(features @ weights, low, high), inputs))
-        state = step(reservoir, state, rows[-1])
-    return np.array(rows)[len(past) :, : len(low)]
+        outputs.append(np.clip(weights[0] + state @ weights[1:], low, high))
+        state = step(reservoir, state, np.insert(inputs, first_fed, outputs[-1]))
+    return np.array(outputs)
+
+
+def simulation(network, reservoir, inputs, measured):
+    """The outputs of a network with output feedback, from rest. It feeds back what was measured, where there is any."""
+    state, output = np.split(network.rest, [len(reservoir.bias_)])
+    outputs = []
+    for row, truth in zip(inputs, measured, strict=True):
+        state = step(reservoir, state, (np.append(row, output) - network.centre) / network.scale)
+        outputs.append(np.clip(network.weights @ state + network.intercept, *network.limits))
+        output = np.where(np.isnan(truth), outputs[-1], truth)
+    return np.array(outputs)
 
 
 def ridge(features, targets, penalty):

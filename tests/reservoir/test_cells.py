@@ -5,8 +5,8 @@ from scipy.special import expit
 from sklearn.base import clone
 
 import yoin
-from yoin.reservoir.cells import formula_of
-from yoin.reservoir.tracing import slopes_of, value_of
+from yoin.reservoir.layers.cells import formula_of
+from yoin.reservoir.layers.tracing import slopes_of, value_of
 
 INPUTS = np.random.default_rng(0).uniform(-1, 1, (900, 2))
 

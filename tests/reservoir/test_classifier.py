@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from reference import reservoir as reference
 
 from yoin import NVAR, ESNClassifier, Reservoir, load, save
-from yoin.reservoir import classifier, pooling
-from yoin.reservoir.base import stack_of
+from yoin.reservoir import classifier
+from yoin.reservoir.classification import pooling
+from yoin.reservoir.layers.stacking import stack_of
 
 RATES = {"slow": 0.2, "middle": 0.5, "fast": 1.2}
 

@@ -119,7 +119,7 @@ def test_generate_follows_training_history_or_state():
 
 
 def test_the_closed_loop_matches_its_twin(monkeypatch):
-    monkeypatch.setattr("yoin.reservoir.closed_loop._CHUNK_PRODUCTS", 5000)
+    monkeypatch.setattr("yoin.reservoir.regression.closed_loop._CHUNK_PRODUCTS", 5000)
     data = LORENZ[:2000] / 20
     model = small(ridge=1e-2, scale=False).fit(data[:-1], data[1:])
     state = reference.states(model.reservoir_, data)[-1]
@@ -132,26 +132,21 @@ def test_raw_lorenz_is_followed_for_many_lyapunov_times():
     assert valid_prediction_time(LORENZ[4500:], path, dt=0.02 * LORENZ_EXPONENT) > 12
 
 
-@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])
-def test_known_channels_are_fed_in_and_the_rest_fed_back(order):
-    model = for_lorenz().fit(LORENZ[:3000, order], LORENZ[1:3001, 2])
-    assert nrmse(LORENZ[3001:], np.c_[LORENZ[3001:, :2], model.generate(2999, inputs=LORENZ[3000:, :2])]) < 1e-3
-    later = model.generate(1000, history=LORENZ[4000:5000, order], inputs=LORENZ[5000:, :2])
-    assert nrmse(LORENZ[5000:, 2], later) < 1e-3
-    with pytest.raises(ValueError, match="inputs="):
-        model.generate(10)
-    with pytest.raises(ValueError, match="give 3 more rows"):
-        model.generate(10, inputs=LORENZ[:7, :2])
+def test_known_inputs_are_fed_in_and_the_rest_fed_back():
+    model = for_lorenz().fit(LORENZ[:3000, 2], inputs=LORENZ[:3000, :2])
+    assert nrmse(LORENZ[3000:, 2], model.generate(3000, inputs=LORENZ[3000:, :2])) < 1e-3
 
 
-def test_outputs_can_be_declared_known():
-    table = pd.DataFrame(LORENZ, columns=["x", "y", "z"])
-    model = for_lorenz().fit(table[:2999], table[1:3000])
-    by_name = model.generate(3000, inputs=table[3000:][["y", "x"]])
-    assert nrmse(LORENZ[3000:], by_name) < 1e-3
-    np.testing.assert_array_equal(model.generate(3000, inputs=LORENZ[3000:, :2], known=[0, 1]), by_name)
-    with pytest.raises(ValueError, match="known="):
-        model.generate(10, inputs=LORENZ[3000:, :2])
+@pytest.mark.parametrize("outputs", [2, slice(None)])
+def test_a_column_of_x_is_known_only_if_it_was_declared_so(outputs):
+    model = small().fit(LORENZ[:500], LORENZ[1:501, outputs])
+    with pytest.raises(ValueError, match=r"fit\(x, inputs=u\)"):
+        model.generate(10, inputs=LORENZ[500:, :2])
+
+
+def test_next_rows_are_found_in_any_order_of_columns():
+    straight, turned = (for_lorenz().fit(LORENZ[:999], LORENZ[1:1000, order]) for order in ([0, 1, 2], [2, 0, 1]))
+    np.testing.assert_allclose(turned.generate(20), straight.generate(20)[:, [2, 0, 1]], atol=1e-4)
 
 
 def test_a_target_that_is_not_the_next_input_is_not_fed_back():

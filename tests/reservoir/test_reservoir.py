@@ -12,8 +12,8 @@ from scipy import sparse
 
 from yoin import NVAR, ExcitatoryInhibitory, Reservoir
 from yoin._simd.lanes import LANES
-from yoin.reservoir import stream
-from yoin.reservoir.lane_loops import Loop, run_loops
+from yoin.reservoir.kernels import blocks
+from yoin.reservoir.kernels.lane_loops import Loop, run_loops
 
 CELLS = [None] + [
     ExcitatoryInhibitory(a_exc=1.1, b_exc=0.9, a_inh=0.4, b_inh=0.3, drive=drive)
@@ -56,7 +56,7 @@ def test_sequences_of_any_lengths_in_blocks_of_any_size(lengths, block_rows, lea
     reservoir = Reservoir(units=9, leak=leak).fit(sequences)
     first = noise(len(lengths), 9)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stream, "_BLOCK_ROWS", block_rows)
+        patch.setattr(blocks, "_BLOCK_ROWS", block_rows)
         results, last = reservoir.transform(sequences, state=first, return_state=True)
     for sequence, start, states, end in zip(sequences, first, results, last, strict=True):
         np.testing.assert_allclose(states, reference.states(reservoir, sequence, start), atol=1e-12)
@@ -76,19 +76,12 @@ def test_closed_loops_in_lanes_match_the_twin(cell):
     reservoir = Reservoir(units=20, cell=cell).fit(noise(1, 3))
     rng, limit = np.random.default_rng(1), np.full(2, 0.8)
     loops = [
-        Loop(
-            rng.random((9, 3)),
-            rng.random(20),
-            rng.random((15, 1)),
-            lags,
-            0.2 * rng.normal(size=(21 + 3 * len(lags), 2)),
-            -limit,
-            limit,
-        )
-        for lags in (np.sort(rng.choice(np.arange(1, 9), lane % 4, replace=False)) for lane in range(LANES + 3))
+        Loop(rng.random(20), rng.random((15, 1)), 0.2 * rng.normal(size=(21, 2)), -limit, limit)
+        for _ in range(LANES + 3)
     ]
-    for loop, path in zip(loops, run_loops(reservoir.network(), loops), strict=True):
-        np.testing.assert_allclose(path, reference.lagged_loop(reservoir, *loop), atol=1e-12)
+    for first_fed in (0, 1):
+        for loop, path in zip(loops, run_loops(reservoir.network(), loops, first_fed), strict=True):
+            np.testing.assert_allclose(path, reference.clipped_loop(reservoir, *loop, first_fed), atol=1e-12)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.coo_matrix, sparse.csc_array])

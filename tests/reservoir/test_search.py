@@ -6,10 +6,10 @@ import pytest
 from yoin import NVAR, DivergenceError, ESNRegressor, Reservoir
 from yoin.datasets import LORENZ_EXPONENT, lorenz, mackey_glass, narma
 from yoin.metrics import nrmse, valid_prediction_time
-from yoin.reservoir.lane_loops import Loop, run_loops
-from yoin.reservoir.loop_search import closed_loop_settings, fit_closed_loop
-from yoin.reservoir.stream import all_states
-from yoin.reservoir.task import MAX_ROWS, Task
+from yoin.reservoir.kernels.blocks import all_states
+from yoin.reservoir.kernels.lane_loops import Loop, run_loops
+from yoin.reservoir.search.closed_loops import closed_loop_settings, fit_closed_loop
+from yoin.reservoir.search.task import MAX_ROWS, Task
 
 LORENZ = lorenz(3500)
 
@@ -109,16 +109,15 @@ def test_a_long_series_with_few_targets_is_searched():
     assert model.score(u, y) > 0.5
 
 
-def test_the_plain_functions_give_copies_that_hear_known_inputs_and_skip_untrusted_rows():
+def test_the_plain_functions_give_copies_that_skip_untrusted_rows():
     x = (LORENZ - LORENZ.mean(axis=0)) / LORENZ.std(axis=0)
-    rows, known, trusted = x[:1500, 1:].copy(), x[:, :1], np.ones(1500, bool)
+    rows, trusted = x[:1500].copy(), np.ones(1500, bool)
     rows[700:705], trusted[700:760] = 0.0, False
-    settings = closed_loop_settings(rows, known[:1500], trusted, units=100, effort=0.3)
+    settings = closed_loop_settings(rows, trusted, units=100, effort=0.3)
     for seed in (0, 1):
-        network, weights = fit_closed_loop(settings, rows, known[:1500], trusted, seed=seed, units=100)
-        state = all_states(network, [np.hstack([rows, known[:1500]])])[-1]
-        loop = Loop(x[:0], state, known[1500:], np.zeros(0, np.int64), weights, np.full(2, -9.0), np.full(2, 9.0))
-        assert nrmse(x[1500:, 1:], run_loops(network, [loop])[0]) < 0.01
+        network, weights = fit_closed_loop(settings, rows, trusted, seed=seed, units=100)
+        loop = Loop(all_states(network, [rows])[-1], np.zeros((200, 0)), weights, np.full(3, -9.0), np.full(3, 9.0))
+        assert nrmse(x[1500:1700], run_loops(network, [loop])[0]) < 0.01
 
 
 def test_a_ridge_that_only_suits_the_loops_is_raised_on_measured_data():

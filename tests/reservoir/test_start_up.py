@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from yoin import ESNRegressor, Reservoir
 from yoin.datasets import mackey_glass
 from yoin.metrics import nrmse
-from yoin.reservoir.excerpts import Excerpts
+from yoin.reservoir.regression.excerpts import Excerpts
 
 SERIES = mackey_glass(3010)
 X, Y = SERIES[:-10], SERIES[10:]

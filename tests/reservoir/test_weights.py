@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from yoin import Reservoir
-from yoin.reservoir.topologies import random_weights
+from yoin.reservoir.layers.topologies import random_weights
 
 
 def drawn(**settings):

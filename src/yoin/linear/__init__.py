@@ -3,6 +3,7 @@
 - `ridge`: many rows, in any number of pieces. It keeps `summaries` of them, and finds its own ridge along a
   `ridge_path`, which rests on `bidiagonal`.
 - `rls`: one row at a time. `handover` starts it from where a `ridge` fit ended.
+- `ridge_estimator` and `rls_estimator`: those two as the public `Ridge` and `RLS`.
 - `dual`: fewer rows than features.
 - `robust`: thousands of small fits within a kernel.
 - `bilinear`: the products of two sets of features, for the forecaster's gate.

@@ -16,8 +16,8 @@ from yoin._base.seeds import random_streams
 from yoin._base.sequences import as_columns
 from yoin._base.threads import interruptible, serial_blas
 from yoin.errors import InputError
+from yoin.reservoir.layers.reservoir import Reservoir
 from yoin.reservoir.regressor import ESNRegressor
-from yoin.reservoir.reservoir import Reservoir
 
 MAX_DEGREE = 15
 MAX_TERMS = 50_000  # of one degree

@@ -21,18 +21,19 @@ from yoin._base.threads import serial_blas
 from yoin.errors import InputError, setting
 from yoin.linear.dual import dual_ridge
 from yoin.linear.ridge import StreamingRidge
-from yoin.reservoir import pooling
-from yoin.reservoir.base import EchoStateNetwork, Layers, fitted_layers, stack_of
-from yoin.reservoir.calibration import by_discriminant, by_temperature, step_sharpness
-from yoin.reservoir.family import Family
-from yoin.reservoir.filter_bank import classifying_reservoir, with_differences
-from yoin.reservoir.labelled import Ragged, checked_labels, has_step_labels, ragged_sequences
-from yoin.reservoir.layer import Layer, Sequences
-from yoin.reservoir.pooling import Pooling
-from yoin.reservoir.reservoir import Seed
-from yoin.reservoir.search import search
-from yoin.reservoir.stack import Stack
-from yoin.reservoir.task import Task
+from yoin.reservoir.classification import pooling
+from yoin.reservoir.classification.calibration import by_discriminant, by_temperature, step_sharpness
+from yoin.reservoir.classification.filter_bank import classifying_reservoir, with_differences
+from yoin.reservoir.classification.labelled import Ragged, checked_labels, has_step_labels, ragged_sequences
+from yoin.reservoir.classification.pooling import Pooling
+from yoin.reservoir.estimator import EchoStateNetwork
+from yoin.reservoir.kernels.stack import Stack
+from yoin.reservoir.layers.layer import Layer, Sequences
+from yoin.reservoir.layers.reservoir import Seed
+from yoin.reservoir.layers.stacking import Layers, fitted_layers, stack_of
+from yoin.reservoir.search.family import Family
+from yoin.reservoir.search.strategy import search
+from yoin.reservoir.search.task import Task
 
 _BATCH = 2048  # sequences pooled at a time
 # So many sequences' features are held, and solved for by their inner products. From then on they go into
@@ -229,7 +230,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
     def _sequences(self, X: Any, reset: bool) -> Ragged:
         sequences = ragged_sequences(self, X, reset)
         channels = sequences.rows.shape[1]
-        if not reset and channels != (fitted := len(self.centre_) // (1 + self.hears_differences_)):
+        if not reset and channels != (fitted := len(self.centre_) // (1 + self.takes_differences_)):
             raise InputError(
                 f"X's sequences have {channels} channels, but the model has {fitted}: "
                 "give a list of (time, channels) arrays, even for one sequence."
@@ -251,15 +252,15 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         ridge: float | str = "auto" if is_auto(self.ridge) else real_number("ridge", self.ridge)
         layers, seed = self._given_layers(), fixed_seed(self.random_state)
         is_streamed = self.pooling_ in (_STEP, "mean_last")
-        self.hears_differences_ = self.reservoir is None and not is_streamed
-        if self.hears_differences_:
+        self.takes_differences_ = self.reservoir is None and not is_streamed
+        if self.takes_differences_:
             layers = [classifying_reservoir(sequences.rows.shape[1], sequences.lengths.mean(), seed)]
         self.centre_, self.scale_ = scaling_of(self._unscaled(sequences), self.scale)
-        heard = self._heard(sequences)
-        inputs = heard.split()
+        scaled = self._scaled(sequences)
+        inputs = scaled.split()
         if for_each_step:
             # With no washout: the model will meet such first steps again.
-            task = Task(inputs, heard._replace(rows=members).split(), np.full(len(self.centre_), -1), seed, washout=0)
+            task = Task(inputs, scaled._replace(rows=members).split(), np.full(len(self.centre_), -1), seed, washout=0)
             if self.reservoir is None:
                 layers, ridge = _searched(layers, task, ridge)
         self._keep_layers(fitted_layers(layers, inputs))
@@ -271,7 +272,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         if is_streamed:
             self.sums_ = StreamingRidge(ridge, stack.size * (1 if for_each_step else 2), classes, pooled=True)
         elif self.pooling_ != "last":
-            self.thresholds_ = pooling.draw_thresholds(stack, *heard, np.random.default_rng(seed))
+            self.thresholds_ = pooling.draw_thresholds(stack, *scaled, np.random.default_rng(seed))
 
     def _stack(self) -> Stack:
         stack = stack_of(self.reservoir_)
@@ -279,16 +280,16 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         return stack
 
     def _unscaled(self, sequences: Ragged) -> Floats:
-        return with_differences(sequences.rows, sequences.offsets[:-1]) if self.hears_differences_ else sequences.rows
+        return with_differences(sequences.rows, sequences.offsets[:-1]) if self.takes_differences_ else sequences.rows
 
-    def _heard(self, sequences: Ragged) -> Ragged:
-        return sequences._replace(rows=self._scaled([self._unscaled(sequences)])[0])
+    def _scaled(self, sequences: Ragged) -> Ragged:
+        return sequences._replace(rows=(self._unscaled(sequences) - self.centre_) / self.scale_)
 
     def _features(self, sequences: Ragged, members: Floats | None = None) -> Iterator[Floats]:
         """A batch at a time: a row for each sequence, or for each step. With `members`, an "auto" pooling is chosen."""
         stack = self._stack()
         for first in range(0, len(sequences.lengths), _BATCH):
-            batch = self._heard(sequences.part(first, first + _BATCH))
+            batch = self._scaled(sequences.part(first, first + _BATCH))
             if self.pooling_ == _STEP:
                 yield from (block for _, block in stack.blocks(batch.split()))
             elif self.pooling_ == "mean_last":

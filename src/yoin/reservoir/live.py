@@ -7,11 +7,10 @@ from numpy.typing import ArrayLike
 
 from yoin._base import Floats
 from yoin._base.checks import finite, whole_number
-from yoin._base.sequences import initial_states
 from yoin.errors import InputError, RunError
-from yoin.reservoir.short_calls import FEW_ROWS
-from yoin.reservoir.stack import Stack
-from yoin.reservoir.stream import OVERFLOW
+from yoin.reservoir.kernels.blocks import OVERFLOW
+from yoin.reservoir.kernels.short_calls import FEW_ROWS
+from yoin.reservoir.network import FittedNetwork
 
 MAX_STREAMS = 1_000_000
 
@@ -22,15 +21,13 @@ class StateStream:
     It has its own copy of the weights, so later changes to its model do not reach it. Give each thread its own.
     """
 
-    def __init__(
-        self, stack: Stack, centre: Floats, scale: Floats, names: Any, state: ArrayLike | None, batch: int | None
-    ) -> None:
-        self._stack, self._centre, self._scale, self._names = stack, centre, scale, names
+    def __init__(self, network: FittedNetwork, names: Any, state: ArrayLike | None, batch: int | None) -> None:
+        self._network, self._names = network, names
         self._batch = None if batch is None else whole_number("batch", batch, most=MAX_STREAMS)
-        self._states = initial_states(state, self._batch or 1, stack.size)
-        self._stepper = stack.stepper(centre, scale)
-        self._work, self._row = self._stepper.new_work(), np.zeros((1, len(centre)))
-        self._one_row_shapes = set() if batch else row_shapes(len(centre))
+        self._states = network.first_states(state, self._batch or 1)
+        self._stepper = network.stepper()
+        self._work, self._row = self._stepper.new_work(), np.zeros((1, network.features))
+        self._one_row_shapes = set() if batch else row_shapes(network.features)
 
     @property
     def state(self) -> Floats:
@@ -60,7 +57,7 @@ class StateStream:
         return seen[0]
 
     def _rows(self, values: Floats) -> Floats:
-        rows = as_rows("row", values, len(self._centre))
+        rows = as_rows("row", values, self._network.features)
         if self._batch and len(rows) != self._batch:
             raise InputError(f"row has shape {values.shape}: give one row for each of the {self._batch} streams.")
         return rows
@@ -68,9 +65,9 @@ class StateStream:
     def _advance(self, rows: Floats) -> Floats:
         """The state after each row."""
         if len(rows) > FEW_ROWS and not self._batch:
-            scaled = (finite("row", rows) - self._centre) / self._scale
-            return self._stack.states([scaled], self._states).astype(np.float64, copy=False)
-        seen = np.empty((len(rows), self._stack.size))
+            scaled = (finite("row", rows) - self._network.centre) / self._network.scale
+            return self._network.stack.states([scaled], self._states).astype(np.float64, copy=False)
+        seen = np.empty((len(rows), self._network.stack.size))
         if not self._stepper.record(rows, self._states, seen, self._work):
             self._fail(rows)
         return seen
@@ -88,11 +85,12 @@ def row_shapes(columns: int) -> set[tuple[int, ...]]:
 def as_numbers(name: str, values: Any, names: Any) -> Floats:
     """Named values, as in a dictionary, a DataFrame or one of its rows, are put in the order of `names`."""
     if names is not None and hasattr(values, "keys"):
-        if missing := [column for column in names if column not in values]:
+        keys = {str(key): key for key in values.keys()}  # noqa: SIM118 (a Series iterates over its values)
+        if missing := [column for column in names if column not in keys]:
             if len(names) > 1 or np.ndim(values) != 1:  # else a Series of the one column
                 raise InputError(f"{name} lacks {missing[0]!r}: give all of {list(names)}.")
         else:
-            values = np.transpose([values[column] for column in names])
+            values = np.transpose([values[keys[column]] for column in names])
     try:
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):

@@ -1,6 +1,5 @@
 """An echo state network for real-valued targets."""
 
-from collections.abc import Iterator
 from copy import copy, deepcopy
 from functools import partial
 from typing import Any, Literal, Self, overload
@@ -12,36 +11,32 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from yoin._base import Floats, Ints
-from yoin._base.checks import is_auto, one_of, positive_number, real_number, shaped, true_or_false, whole_number
+from yoin._base import Floats
+from yoin._base.checks import is_auto, positive_number, shaped, whole_number
 from yoin._base.fitting import all_or_nothing, starts_afresh
 from yoin._base.ragged import ranges
-from yoin._base.scaling import scaling_of
-from yoin._base.seeds import fixed_seed
-from yoin._base.sequences import as_sequences, initial_states, input_sequences, is_several, split_like
+from yoin._base.sequences import as_sequences, input_sequences, is_several, split_like
 from yoin.errors import InputError
-from yoin.linear.ridge import Readout, StreamingRidge
-from yoin.linear.rls import RecursiveRidge
-from yoin.reservoir import training_rows
-from yoin.reservoir.base import EchoStateNetwork, Layers, as_layers, fitted_layers, stack_of
-from yoin.reservoir.excerpts import Excerpts
-from yoin.reservoir.feedback import find_sources
-from yoin.reservoir.generation import after_history, after_training, generated
-from yoin.reservoir.layer import PerSequence, Sequences
-from yoin.reservoir.lyapunov import exponents
-from yoin.reservoir.noise import noise_scales, with_noise
-from yoin.reservoir.online import Stream
-from yoin.reservoir.predictor import Predictor
-from yoin.reservoir.reservoir import Seed
-from yoin.reservoir.short_calls import cached_stepper, plain_rows
-from yoin.reservoir.stack import Stack
-from yoin.reservoir.start_up import LazyStartUp, ages_of, with_ages
-from yoin.reservoir.stream import Part, row_places
-from yoin.reservoir.tuning import tuned_layers
-from yoin.reservoir.washout import LONGEST, LONGEST_SHARE, forgetting_time
+from yoin.linear.ridge import Readout
+from yoin.reservoir.estimator import EchoStateNetwork
+from yoin.reservoir.kernels.short_calls import cached_stepper, plain_rows, quick_outputs
+from yoin.reservoir.layers.layer import PerSequence, Sequences
+from yoin.reservoir.layers.reservoir import Seed
+from yoin.reservoir.layers.stacking import Layers, as_layers, stack_of
+from yoin.reservoir.network import FittedNetwork
+from yoin.reservoir.online import Learned, Stream, Training
+from yoin.reservoir.regression.closed_loop import ClosedLoop, DivergenceError
+from yoin.reservoir.regression.columns import Columns, Rows, first_rows
+from yoin.reservoir.regression.design import design, washouts
+from yoin.reservoir.regression.excerpts import Excerpts
+from yoin.reservoir.regression.generation import Generation
+from yoin.reservoir.regression.lyapunov import exponents
+from yoin.reservoir.regression.options import checked_options
+from yoin.reservoir.regression.predictor import Predictor
+from yoin.reservoir.regression.start_up import LazyStartUp, ages_of, with_ages
+from yoin.reservoir.regression.training import Sums, Trainer, with_range_of
 
 MAX_STEPS = 100_000_000
-_ONLINE_RIDGE = 1e-6
 
 
 class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
@@ -55,12 +50,15 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
     Parameters
     ----------
     reservoir : Reservoir, NVAR or list of those, optional
-        It is copied. A list is a stack: each layer hears the one before, and the readout sees them all. By default
+        It is copied. A list is a stack: each layer drives the next, and the readout sees them all. By default
         it is a reservoir of 300 units whose settings are searched.
     tune : bool or "auto", default="auto"
         Whether to search the spectral radius, input scale, leak and bias scale, with the noise and the ridge. If the
         targets are X's next rows, they are scored in closed loop. "auto" searches when no reservoir is given, and
         for an NVAR in closed loop.
+    feedback : bool or "auto", default="auto"
+        Whether `fit(u, y)` feeds the last output back as a further input. Training feeds back the measured one, and
+        `predict` the model's own.
     ridge : float or "auto", default="auto"
         $\lambda$. "auto" is the search's choice, or else a power of ten for each output, by generalised
         cross-validation.
@@ -93,7 +91,8 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
     ridge_ : ndarray of shape (outputs,) or float
     washout_ : int
     state_ : ndarray of shape (units,)
-        The state at the end of training. After `fit(x)`, it has heard all rows but the last.
+        The state at the end of training. After `fit(x)`, it has taken all rows but the last. With feedback, the
+        last outputs follow the units.
 
     References
     ----------
@@ -109,19 +108,22 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
     True
     """
 
-    sums_: StreamingRidge | RecursiveRidge
+    columns_: Columns
+    sums_: Sums
     state_: Floats
+    rest_: Floats | None
     lowest_: Floats
     highest_: Floats
     last_target_: Floats
     start_up_: LazyStartUp
-    n_known_: int
+    noise_seed_: int
 
     def __init__(
         self,
         reservoir: Layers | None = None,
         *,
         tune: bool | Literal["auto"] = "auto",
+        feedback: bool | Literal["auto"] = "auto",
         ridge: float | Literal["auto"] = "auto",
         noise: float | Literal["auto"] = "auto",
         washout: int | Literal["auto"] = "auto",
@@ -133,6 +135,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
     ) -> None:
         self.reservoir = reservoir
         self.tune = tune
+        self.feedback = feedback
         self.ridge = ridge
         self.noise = noise
         self.washout = washout
@@ -153,7 +156,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
             Rows with a NaN are skipped. By default each row's target is the next row of X.
         inputs : float or array-like of shape (time, columns), or a list of those, optional
             Columns whose future will be known, at the same times as X: a control signal, or a parameter. They are
-            never fed back. A number is a constant. Without y, the model hears those of the row that it is to predict.
+            never fed back. A number is a constant. Without y, the model takes those of the row that it is to predict.
 
         Returns
         -------
@@ -178,24 +181,23 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         -------
         self
         """
-        first = not self.__sklearn_is_fitted__()
-        continues = not (first or new_sequence or is_several(X))
-        heard, targets = self._training_rows(X, y, inputs, first, continues)
-        stack = self._begin(heard, targets) if first else self._stack()
-        heard = self._scaled(heard)
-        washouts = np.array([0] if continues else self._washouts(heard))
+        first, several = not self.__sklearn_is_fitted__(), is_several(X)
+        continues = not (first or new_sequence or several)
+        series = input_sequences(self, X, reset=first)
+        if first:
+            self.columns_, rows = first_rows(series, X, y, inputs, several)
+            network = self._begin(rows)
+        else:
+            rows = self.columns_.later_rows(series, y, inputs, several, self.last_target_ if continues else None)
+            network = self.network()
+        network = with_range_of(network, rows.targets)
+        starts = self.state_[None] if continues else network.first_states(None, len(series))
+        skipped = np.array([0]) if continues else washouts(rows.inputs, self.washout_, is_auto(self.washout))
+        lesson = Trainer(network, self.sums_, self.noise_scales_, self.noise_seed_, first).learn(rows, starts, skipped)
 
-        sums = copy(self.sums_) if isinstance(self.sums_, StreamingRidge) else deepcopy(self.sums_)
-        start = self.state_[None] if continues else np.zeros((len(heard), stack.size))
-        states, shaken = start.copy(), with_noise(heard, self.noise_scales_, self.noise_seed_)
-        if not _add_rows(sums, stack.blocks(shaken, states), targets, washouts) and first:
-            raise InputError("y has a NaN in every row after the washout: give some rows with a whole target.")
-        if shaken is not heard:  # what follows should start from the clean input
-            self.noise_seed_ += 1
-            states = start[-1:].copy()
-            stack.run_on(heard[-1][-4 * LONGEST :], states)
-        self.start_up_ = self.start_up_.extended(heard, targets, continues)
-        self._keep(sums, sums.solve(), states[-1].copy(), targets)
+        self.noise_seed_ += int(self.noise_scales_.any())
+        self.start_up_ = self.start_up_.extended(lesson.scaled_inputs, rows.targets, continues)
+        self._keep(network, lesson.sums, lesson.readout, lesson.state, rows.targets[-1][-1].copy())
         return self
 
     @overload
@@ -248,14 +250,13 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         """
         result = self._predict_few(X, state) if inputs is None else None
         if result is None:
-            predictor, heard = self._predictor(), self._heard(X, inputs)
-            last = initial_states(state, len(heard), predictor.stack.size)
-            ages = ages_of(state, len(heard), predictor.reach)
-            outputs = self._shaped(predictor.outputs(heard, last, ages))
-            ages += [len(sequence) for sequence in heard]
+            predictor, several = self._predictor(), is_several(X)
+            rows = self.columns_.input_rows(input_sequences(self, X, reset=False), inputs, several)
+            last, ages = predictor.network.first_states(state, len(rows)), ages_of(state, len(rows), predictor.reach)
+            outputs = self.columns_.shaped(predictor.outputs(rows, last, ages))
+            ages += [len(sequence) for sequence in rows]
             young = ages if return_state and predictor.is_young(ages) else None
-            several = is_several(X)
-            result = split_like(outputs, heard) if several else outputs, with_ages(last if several else last[0], young)
+            result = split_like(outputs, rows) if several else outputs, with_ages(last if several else last[0], young)
         return result if return_state else result[0]
 
     def score(
@@ -278,19 +279,21 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         -------
         float
         """
-        predictor, heard, several = self._predictor(), self._heard(X, inputs), is_several(X)
-        lengths, washouts = np.array([len(rows) for rows in heard]), np.array(self._washouts(heard))
-        if washouts.min() >= predictor.reach:  # no start-up readout would count, so none need be fitted
-            predictor = predictor._replace(reach=0)
-        outputs = predictor.outputs(heard, np.zeros((len(heard), predictor.stack.size)), np.zeros_like(lengths))
+        predictor, several, series = self._predictor(), is_several(X), input_sequences(self, X, reset=False)
+        rows = self.columns_.input_rows(series, inputs, several)
+        lengths = np.array([len(sequence) for sequence in rows])
+        skipped = washouts(rows, self.washout_, is_auto(self.washout))
+        if skipped.min() >= predictor.reach:  # no start-up readout would count, so none need be fitted
+            predictor = Predictor(predictor.network, LazyStartUp(None, reach=0))
+        outputs = predictor.outputs(rows, predictor.network.first_states(None, len(rows)), np.zeros_like(lengths))
         if y is not None:
-            targets = self._targets(y, heard, several)
-        elif self.learns_next_row_:
-            targets = [np.vstack([rows[1:], np.full_like(rows[:1], np.nan)]) for rows in as_sequences("X", X, several)]
+            targets = self.columns_.targets(y, series, several)
+        elif self.columns_.learns_next_row:
+            targets = [np.vstack([sequence[1:], np.full_like(sequence[:1], np.nan)]) for sequence in series]
         else:
             raise InputError("The model was fitted with y: give y here too.")
         wanted = np.concatenate(targets)
-        kept = (ranges(-washouts, lengths) >= 0) & ~np.isnan(wanted).any(axis=1)
+        kept = (ranges(-skipped, lengths) >= 0) & ~np.isnan(wanted).any(axis=1)
         weights = None
         if sample_weight is not None:
             weights = np.concatenate(as_sequences("sample_weight", sample_weight, several))[kept, 0]
@@ -303,7 +306,6 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         inputs: ArrayLike | None = None,
         *,
         state: ArrayLike | None = None,
-        known: ArrayLike | None = None,
         history_inputs: ArrayLike | None = None,
     ) -> Floats:
         """Run in closed loop after `fit(x)`, and return the next rows.
@@ -314,12 +316,9 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         history : array-like of shape (time, features), optional
             Rows like X's, which the new ones follow. By default they follow the end of training.
         inputs : float or array-like of shape (steps, columns), optional
-            The known inputs, from the first time at which the model has not seen them. Those are the `inputs` of `fit`
-            or, if it had none, X's columns for which no column of y was the next value.
+            The future of the `inputs` of `fit`, from the first time at which the model has not seen them.
         state : array-like of shape (units,), optional
             The state to start from, before any history.
-        known : list of int or str, optional
-            Which columns of X `inputs` holds, if some of them could be fed back.
         history_inputs : float or array-like of shape (time, columns), optional
             If `fit` had `inputs`, their values during the history. Constant `inputs` need none.
 
@@ -333,11 +332,15 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
             If the output runs far outside the range of the training targets.
         """
         steps = whole_number("steps", steps, least=0, most=MAX_STEPS)
+        generation = self._generation(steps, inputs)
         if history is None and state is None:
-            plan = after_training(self, steps, inputs, known)
+            loop = generation.after_training(self.state_, self.last_target_)
+        elif is_several(history):
+            raise InputError("history holds several sequences: give one, as (time, features).")
         else:
-            plan = after_history(self, steps, inputs, known, state, history, history_inputs)
-        return self._shaped(generated(self, plan, steps))
+            series = None if history is None else input_sequences(self, history, reset=False)
+            loop = generation.after_history(state, series, history_inputs)
+        return self.columns_.shaped(self._generated(loop, steps))
 
     def lyapunov_spectrum(
         self, k: int | None = None, dt: float = 1.0, *, steps: int = 20_000, inputs: ArrayLike | None = None
@@ -370,12 +373,11 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         Lyapunov exponents from data. Chaos 27, 121102.
         """
         steps, dt = whole_number("steps", steps, most=MAX_STEPS), positive_number("dt", dt)
-        plan = after_training(self, steps, inputs, None)
-        predictor, sources, known, start = plan
-        count = whole_number("k", max(1, np.sum(sources >= 0)) if k is None else k, most=predictor.stack.size)
-        outputs = np.vstack([start.output, generated(self, plan, steps)[:-1]])
-        heard = np.where(sources < 0, known[:steps], outputs[:, sources])
-        return exponents(predictor, sources, start.state, heard, count) / dt
+        loop = self._generation(steps, inputs).after_training(self.state_, self.last_target_)
+        network = loop.predictor.network
+        fed_back = max(1, np.sum(loop.sources >= 0), network.fed_back)
+        count = whole_number("k", fed_back if k is None else k, most=network.stack.size)
+        return exponents(loop, self._generated(loop, steps), count) / dt
 
     def stream(
         self, state: ArrayLike | None = None, *, batch: int | None = None, forgetting: float | None = None
@@ -406,166 +408,76 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         ...     guess = live.step(row)
         ...     live.learn(target)
         """
-        model = copy(self)
-        return Stream(model, model._predictor(), state, batch, self.forgetting if forgetting is None else forgetting)
+        predictor, forgetting = self._predictor(), self.forgetting if forgetting is None else forgetting
+        model_with = partial(copy(self)._having_learned, forgetting)
+        training = Training(self.sums_, np.atleast_1d(self.ridge_), self.washout_, forgetting, model_with)
+        return Stream(predictor, self.columns_, vars(self).get("feature_names_in_"), training, state, batch)
+
+    def network(self) -> FittedNetwork:
+        """The fitted model as plain arrays, with any edits to `reservoir_`, `coef_` and `intercept_`."""
+        check_is_fitted(self)
+        stack, outputs = stack_of(self.reservoir_, self.passed_), self.columns_.outputs
+        # The kernels trust these sizes, which a user or a file may have changed.
+        fed_back = 0 if self.rest_ is None else outputs
+        stack.check(len(self.columns_.sources) + fed_back)
+        centre, scale = shaped("centre_", [self.centre_, self.scale_], (2, stack.layers[0].features))
+        weights = shaped("coef_", np.atleast_2d(self.coef_), (outputs, stack.size))
+        intercept = np.full(outputs, self.intercept_, dtype=np.float64)
+        rest = None if self.rest_ is None else shaped("rest_", self.rest_, (stack.size + outputs,))
+        return FittedNetwork(stack, centre, scale, weights, intercept, self.lowest_, self.highest_, rest)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = False
         return tags
 
-    def _training_rows(self, X: Any, y: Any, inputs: Any, first: bool, continues: bool) -> tuple[list[Floats], ...]:
-        """What the reservoir hears, unscaled, and the targets."""
-        several, series = is_several(X), input_sequences(self, X, reset=first)
-        if first:
-            wanted = X if y is None else y
-            self.learns_next_row_, self.known_names_ = y is None, training_rows.column_names(inputs, several)
-            self.flat_target_ = np.asarray(wanted[0] if several else wanted).ndim == 1
-            self.target_names_ = training_rows.column_names(wanted, several)
-        elif (y is None) != self.learns_next_row_:
-            raise InputError(f"The first call had {'no y' if self.learns_next_row_ else 'a y'}: go on in the same way.")
-        known = training_rows.known_sequences(
-            inputs, series, several, None if first else self.n_known_, self.known_names_
-        )
-        self.n_known_ = known[0].shape[1]
-        if y is not None:
-            return list(map(training_rows.beside, series, known)), self._targets(y, series, several)
-        if continues:
-            return [training_rows.beside(np.vstack([self.last_target_, series[0][:-1]]), known[0])], series
-        if min(map(len, series)) < 2:
-            raise InputError("A sequence of 1 sample has no next row to learn: give at least two rows.")
-        heard = [training_rows.beside(rows[:-1], values[1:]) for rows, values in zip(series, known, strict=True)]
-        return heard, [rows[1:] for rows in series]
-
-    def _targets(self, y: Any, inputs: list[Floats], several: bool) -> list[Floats]:
-        targets = training_rows.target_sequences(y, inputs, several, self.target_names_)
-        if self.__sklearn_is_fitted__() and targets[0].shape[1] != len(self.last_target_):
-            raise InputError(f"y has {targets[0].shape[1]} columns, but the model has {len(self.last_target_)}.")
-        return targets
-
-    def _begin(self, heard: list[Floats], targets: list[Floats]) -> Stack:
+    def _begin(self, rows: Rows) -> FittedNetwork:
         """Fix all that the first call fixes."""
-        given = self._given_noise_and_ridge()
-        if not is_auto(self.washout):
-            self.washout_ = whole_number("washout", self.washout, least=0)
-            self._washouts(heard)
-        longest, outputs = int(np.argmax([len(rows) for rows in heard])), targets[0].shape[1]
-        self.passed_ = heard[0].shape[1] if true_or_false("passthrough", self.passthrough) else 0
-        self.noise_seed_ = fixed_seed(self.random_state)
-        self.centre_, self.scale_ = scaling_of(np.concatenate(heard), self.scale)
-        if self.scale and self.n_known_:
-            declared = slice(self.n_features_in_, None)
-            self.scale_[declared] *= training_rows.gentleness([rows[:, declared] for rows in heard])
-        sources = np.arange(self.n_features_in_)
-        if not self.learns_next_row_:
-            sources = find_sources(heard[longest][:, : self.n_features_in_], targets[longest])
-        self.sources_ = np.append(sources, np.full(self.n_known_, -1))
+        options = checked_options(vars(self), self._given_layers())
+        fixed = design(options, self.columns_, rows)
+        network = fixed.network
+        self._keep_layers(fixed.layers)
+        self.centre_, self.scale_, self.rest_ = network.centre, network.scale, network.rest
+        self.passed_, self.settings_, self.washout_ = network.stack.passed, fixed.chosen, fixed.washout
+        self.sums_, self.noise_scales_, self.noise_seed_ = fixed.sums, fixed.noise_scales, options.noise_seed
+        self.start_up_ = LazyStartUp(Excerpts.empty(len(network.centre), self.columns_.outputs), fixed.reach)
+        return network
 
-        heard = self._scaled(heard)
-        layers, self.settings_ = tuned_layers(self, heard, targets, given)
-        self._keep_layers(fitted_layers(layers, heard))
-        chosen: dict[str, Any] = {"noise": 0.0, "ridge": "auto", **self.settings_, **given}
-        stack = self._stack()
-        self.noise_scales_ = noise_scales(chosen["noise"], heard, self.sources_)
-        if self.readout == "rls":
-            self.sums_ = RecursiveRidge(chosen["ridge"], self.forgetting, stack.size, outputs)
-        else:
-            self.sums_ = StreamingRidge(chosen["ridge"], stack.size, outputs)
-        self.lowest_, self.highest_ = np.full(outputs, np.inf), np.full(outputs, -np.inf)
+    def _keep(self, network: FittedNetwork, sums: Sums, readout: Readout, state: Floats, last_target: Floats) -> None:
+        self.sums_, self.state_, self.last_target_ = sums, state, last_target
+        self.lowest_, self.highest_ = network.lowest, network.highest
+        self.ridge_, self.intercept_ = self.columns_.shaped(readout.ridge), self.columns_.shaped(readout.intercept)
+        self.coef_ = np.ascontiguousarray(self.columns_.shaped(readout.weights).T)
 
-        is_cut_short = False
-        if is_auto(self.washout):
-            self.washout_ = forgetting_time(stack, heard[longest])
-            is_cut_short = self.washout_ == len(heard[longest]) // LONGEST_SHARE
-        reach = LONGEST if is_cut_short else self.washout_
-        self.start_up_ = LazyStartUp(Excerpts.empty(len(self.sources_), outputs), reach)
-        return stack
-
-    def _given_noise_and_ridge(self) -> dict[str, Any]:
-        given = {}
-        if one_of("readout", self.readout, ("ridge", "rls")) == "rls":
-            given["ridge"] = _ONLINE_RIDGE
-        elif self.forgetting != 1:
-            raise InputError(f"forgetting={self.forgetting!r} needs online learning: set readout='rls' too.")
-        for name, value in (("noise", self.noise), ("ridge", self.ridge)):
-            if not is_auto(value):
-                given[name] = real_number(name, value)
-        return given
-
-    def _keep(
-        self, sums: StreamingRidge | RecursiveRidge, readout: Readout, state: Floats, targets: list[Floats]
-    ) -> None:
-        self.sums_, self.state_, self.last_target_ = sums, state, targets[-1][-1].copy()
-        self.lowest_ = np.fmin.reduce([self.lowest_, *(np.fmin.reduce(rows) for rows in targets)])
-        self.highest_ = np.fmax.reduce([self.highest_, *(np.fmax.reduce(rows) for rows in targets)])
-        self.ridge_, self.intercept_ = self._shaped(readout.ridge), self._shaped(readout.intercept)
-        self.coef_ = np.ascontiguousarray(self._shaped(readout.weights).T)
-
-    def _washouts(self, sequences: list[Floats]) -> list[int]:
-        if is_auto(self.washout):
-            return [min(self.washout_, len(sequence) // LONGEST_SHARE) for sequence in sequences]
-        shortest = min(map(len, sequences))
-        if shortest <= self.washout_:
-            raise InputError(
-                f"washout={self.washout_} leaves nothing of a sequence of {shortest} rows: lower it, or use 'auto'."
-            )
-        return [self.washout_] * len(sequences)
-
-    def _stack(self) -> Stack:
-        stack = stack_of(self.reservoir_, self.passed_)
-        stack.check(len(self.centre_))
-        return stack
+    def _having_learned(self, forgetting: float, learned: Learned | None) -> Self:
+        model = deepcopy(self)
+        if learned is not None:
+            model.set_params(readout="rls", forgetting=forgetting)
+            model._keep(learned.network, learned.sums, learned.sums.solve(), learned.state, learned.last_target)
+        return model
 
     def _predictor(self) -> Predictor:
-        check_is_fitted(self)
-        stack, outputs, lazy = self._stack(), len(self.last_target_), self.start_up_
-        weights = shaped("coef_", np.atleast_2d(self.coef_), (outputs, stack.size))
-        intercept = np.full(outputs, self.intercept_, dtype=np.float64)
-        start_up = partial(lazy.get, stack, weights, intercept)
-        return Predictor(stack, self.centre_, self.scale_, weights, intercept, lazy.reach, start_up)
+        return Predictor(self.network(), self.start_up_)
 
-    def _heard(self, X: Any, inputs: Any) -> list[Floats]:
-        series, is_ahead = input_sequences(self, X, reset=False), self.learns_next_row_
-        known = training_rows.known_sequences(inputs, series, is_several(X), self.n_known_, self.known_names_, is_ahead)
-        return list(map(training_rows.with_next_known if is_ahead else training_rows.beside, series, known))
+    def _generation(self, steps: int, inputs: Any) -> Generation:
+        return Generation(self._predictor(), self.columns_, vars(self).get("feature_names_in_"), steps, inputs)
+
+    def _generated(self, loop: ClosedLoop, steps: int) -> Floats:
+        outputs = loop.outputs(steps)
+        if len(outputs) < steps:
+            raise DivergenceError(
+                f"The closed loop diverged at step {len(outputs) + 1}, far outside the training data: "
+                f"try some noise, a ridge above {np.min(self.ridge_):g}, a smaller spectral_radius, or more data.",
+                self.columns_.shaped(outputs),
+            )
+        return outputs
 
     def _predict_few(self, X: Any, state: Any) -> tuple[Any, Floats] | None:
         rows = plain_rows(self, X, state)
-        if rows is None or self.n_known_:
+        if rows is None or self.columns_.known:
             return None
         layers = [layer.snapshot() for layer in as_layers(self.reservoir_)]
-        snapshot = layers, self.passed_, self.centre_.tobytes(), self.scale_.tobytes()
-        stepper = cached_stepper(self, snapshot, lambda: self._stack().stepper(self.centre_, self.scale_))
-        weights = np.array(self.coef_, np.float64, order="C", ndmin=2)
-        intercept = np.array(self.intercept_, np.float64, ndmin=1)
-        if state.shape != (stepper.size,) or weights.shape != (len(intercept), stepper.size):
-            return None
-        if state[0] == 0 and not state.any():  # a start from zero needs the start-up readouts
-            return None
-        last, out = np.array(state, ndmin=2), np.empty((1 + len(rows), len(intercept)))
-        if not stepper.respond(weights, intercept, rows, last, out, stepper.new_work()):
-            return None
-        return out[1:, 0] if self.flat_target_ else out[1:], last[0]
-
-    def _shaped(self, values: Floats) -> Any:
-        """Drop the last axis, of outputs, if y was 1-D."""
-        return values[..., 0][()] if self.flat_target_ else values
-
-
-def _add_rows(
-    sums: StreamingRidge | RecursiveRidge,
-    blocks: Iterator[tuple[list[Part], Floats]],
-    targets: list[Floats],
-    washouts: Ints,
-) -> int:
-    """Add the states that are past their washout and have a target, and return their number."""
-    added = 0
-    for parts, block in blocks:
-        wanted = np.concatenate([targets[part.sequence][part.start : part.stop] for part in parts])
-        kept = np.flatnonzero((row_places(parts, -washouts) >= 0) & ~np.isnan(wanted).any(axis=1))
-        if len(kept):
-            is_unbroken = kept[-1] - kept[0] < len(kept)  # a slice spares a copy of the block
-            rows = slice(kept[0], kept[-1] + 1) if is_unbroken else kept
-            sums.add(block[rows], wanted[rows])
-            added += len(kept)
-    return added
+        arrays = self.centre_.tobytes(), self.scale_.tobytes(), self.lowest_.tobytes(), self.highest_.tobytes()
+        stepper = cached_stepper(self, (layers, self.passed_, arrays), lambda: self.network().stepper())
+        result = quick_outputs(stepper, self.coef_, self.intercept_, rows, state)
+        return result and (result[0][:, 0] if self.columns_.flat_target else result[0], result[1])

@@ -19,9 +19,9 @@ from yoin.forecasting.gate.errors import smoothing_errors
 from yoin.forecasting.gate.history import CHANNELS, STEPS, recent_rows, statistics
 from yoin.forecasting.models.bank import NAMES, Bank
 from yoin.forecasting.preprocessing.origins import Origins
-from yoin.reservoir.reservoir import Reservoir
-from yoin.reservoir.step import Network
-from yoin.reservoir.stream import all_states
+from yoin.reservoir.kernels.blocks import all_states
+from yoin.reservoir.kernels.step import Network
+from yoin.reservoir.layers.reservoir import Reservoir
 
 LEVELS = np.array([0.01, 0.05, 0.15, 0.3, 0.7, 0.85, 0.95, 0.99])  # of the quantiles that have a readout
 _POOLING = 0.96 ** np.arange(STEPS - 1.0, -1, -1)

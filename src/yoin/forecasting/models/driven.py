@@ -14,7 +14,7 @@ from yoin.forecasting.models.candidate import Forecast
 from yoin.forecasting.models.reservoirs import shared_network
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.windows import Windows
-from yoin.reservoir.stream import all_states
+from yoin.reservoir.kernels.blocks import all_states
 
 NAMES = ("driven reservoir", "driven reservoir, with holidays as Sundays")
 HEAD_START = 0.8  # they know what no other candidate does, and so count as much as all those together

@@ -9,10 +9,10 @@ from yoin._base.scaling import centre_and_scale
 from yoin._base.threads import map_on_threads
 from yoin.forecasting.models.reservoirs import shared_network
 from yoin.forecasting.preprocessing.origins import Origins
-from yoin.reservoir.lane_loops import Loop, run_loops
-from yoin.reservoir.loop_search import closed_loop_settings, fit_closed_loop
-from yoin.reservoir.settings import Settings
-from yoin.reservoir.stream import all_states
+from yoin.reservoir.kernels.blocks import all_states
+from yoin.reservoir.kernels.lane_loops import Loop, run_loops
+from yoin.reservoir.search.closed_loops import closed_loop_settings, fit_closed_loop
+from yoin.reservoir.search.hyperparameters import Hyperparameters
 
 _GAIN = 0.65  # closed loops are tried where the quick test's reservoir leaves less than this of the linear error
 _NOISELESS = 1e-3  # a one-step error, in deviations
@@ -25,7 +25,7 @@ _REFIT_EVERY = 6  # origins
 _EFFORT, _SLACK = 0.5, 0.3
 _TESTER = {"radius": 0.95, "input_scale": 0.8, "bias_scale": 0.5, "slowest": 0.1}
 # The search sees only the rows before the backtest, and can be unlucky. These two settings seldom do badly.
-_STANDBYS = (Settings(0.9, 0.5, (1.0, 1.0), 0.4), Settings(0.95, 0.8, (0.1, 1.0), 0.5))
+_STANDBYS = (Hyperparameters(0.9, 0.5, (1.0, 1.0), 0.4), Hyperparameters(0.95, 0.8, (0.1, 1.0), 0.5))
 _MIN_STANDBY_ROWS = 1000  # they have no training noise, so they need many rows to stay steady
 KINDS = ("searched", "median of three settings")
 _BURST_ROWS = 3
@@ -105,12 +105,12 @@ def closed_loop_paths(origins: Origins, members: Ints) -> Floats:
     seen = [_columns(origins, each, _MAX_ROWS) for each in members]
     units, seed = min(_MAX_UNITS, 50 * (1 + len(seen[0][0]) // 400)), origins.batch.seed * _COPIES
     searched = closed_loop_settings(
-        _Scale(seen[0][0]).apply(seen[0][0]), None, _settled(seen[0][1]), seed=seed, units=units, effort=_EFFORT
+        _Scale(seen[0][0]).apply(seen[0][0]), _settled(seen[0][1]), seed=seed, units=units, effort=_EFFORT
     )
-    # Settings and readouts from an earlier origin are as honest as fresh ones, and much cheaper.
+    # Hyperparameters and readouts from an earlier origin are as honest as fresh ones, and much cheaper.
     blocks = [seen[first : first + _REFIT_EVERY] for first in range(0, len(seen), _REFIT_EVERY)]
 
-    def paths_with(settings: Settings) -> Floats:
+    def paths_with(settings: Hyperparameters) -> Floats:
         return np.concatenate([_median_loops(block, settings, units, seed, origins.horizon) for block in blocks])
 
     own = paths_with(searched)
@@ -121,20 +121,22 @@ def closed_loop_paths(origins: Origins, members: Ints) -> Floats:
     return np.array([own, median]).mT / origins.units[members][..., None]
 
 
-def _median_loops(seen: list[tuple[Floats, Bools]], settings: Settings, units: int, seed: int, horizon: int) -> Floats:
+def _median_loops(
+    seen: list[tuple[Floats, Bools]], settings: Hyperparameters, units: int, seed: int, horizon: int
+) -> Floats:
     """(origins, horizon, members), from readouts that are fitted at the first of these origins."""
-    scale, nothing_known, no_lags = _Scale(seen[0][0]), np.zeros((horizon, 0)), np.zeros(0, np.int64)
+    scale, nothing_known = _Scale(seen[0][0]), np.zeros((horizon, 0))
     fed = [scale.apply(values) for values, _ in seen]
 
     def run(copy: int) -> Floats:
-        network, weights = fit_closed_loop(settings, fed[0], None, _settled(seen[0][1]), seed=seed + copy, units=units)
+        network, weights = fit_closed_loop(settings, fed[0], _settled(seen[0][1]), seed=seed + copy, units=units)
         last_states = np.zeros((len(fed), units))
         all_states(network, [rows[-_WARM_UP:] for rows in fed], last_states)
         loops = []
         for rows, state in zip(fed, last_states, strict=True):
             low, high = rows.min(axis=0), rows.max(axis=0)
             slack = _SLACK * (high - low)
-            loops.append(Loop(rows, state, nothing_known, no_lags, weights, low - slack, high + slack))
+            loops.append(Loop(state, nothing_known, weights, low - slack, high + slack))
         return run_loops(network, loops)
 
     return scale.restore(np.median(map_on_threads(run, range(_COPIES)), axis=0))

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from yoin.reservoir.reservoir import Reservoir
-from yoin.reservoir.step import Network
+from yoin.reservoir.kernels.step import Network
+from yoin.reservoir.layers.reservoir import Reservoir
 
 
 @lru_cache(maxsize=64)

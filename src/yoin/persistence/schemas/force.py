@@ -3,8 +3,8 @@
 from yoin.force.innate import InnateNetwork
 from yoin.force.rate import ForceNetwork
 from yoin.force.records import RateState, Run, SpikingState
-from yoin.force.rls import RLS
 from yoin.force.spiking import SpikingForceNetwork
+from yoin.linear.rls_estimator import RLS
 from yoin.persistence.schema import (
     FEATURE_NAMES,
     FLAG,

@@ -3,6 +3,7 @@
 from copy import copy
 from typing import Any
 
+from yoin.linear.ridge_estimator import Ridge
 from yoin.persistence.archive import Tree
 from yoin.persistence.schema import (
     FEATURE_NAMES,
@@ -19,15 +20,15 @@ from yoin.persistence.schema import (
     Sparse,
 )
 from yoin.persistence.schemas.linear import SUMS
-from yoin.reservoir.cells import ExcitatoryInhibitory, SavedCell, formula_of
 from yoin.reservoir.classifier import ESNClassifier
-from yoin.reservoir.excerpts import Excerpts
-from yoin.reservoir.nvar import NVAR
+from yoin.reservoir.layers.cells import ExcitatoryInhibitory, SavedCell, formula_of
+from yoin.reservoir.layers.nvar import NVAR
+from yoin.reservoir.layers.reservoir import Reservoir
+from yoin.reservoir.layers.tracing import as_lists, from_lists
+from yoin.reservoir.regression.columns import Columns
+from yoin.reservoir.regression.excerpts import Excerpts
+from yoin.reservoir.regression.start_up import LazyStartUp, StartUp
 from yoin.reservoir.regressor import ESNRegressor
-from yoin.reservoir.reservoir import Reservoir
-from yoin.reservoir.ridge import Ridge
-from yoin.reservoir.start_up import LazyStartUp, StartUp
-from yoin.reservoir.tracing import as_lists, from_lists
 
 
 class _Formula:
@@ -59,10 +60,22 @@ class _WithStartUp(Model):
 
     def write(self, model: Any) -> Tree:
         if hasattr(model, "start_up_") and model.start_up_.reach:
-            model._predictor().start_up()
+            model.start_up_.get(model.network())
         return super().write(model)
 
 
+_COLUMNS = Record(
+    Columns,
+    {
+        "sources": Array(None, kinds="i"),
+        "known": WHOLE,
+        "outputs": WHOLE,
+        "known_names": VALUE,
+        "target_names": VALUE,
+        "learns_next_row": FLAG,
+        "flat_target": FLAG,
+    },
+)
 _EXCERPTS = Record(
     Excerpts,
     {
@@ -126,15 +139,12 @@ MODELS = [
     _WithStartUp(
         ESNRegressor,
         [
-            *("reservoir", "tune", "ridge", "noise", "washout", "scale"),
+            *("reservoir", "tune", "feedback", "ridge", "noise", "washout", "scale"),
             *("passthrough", "readout", "forgetting", "random_state"),
         ],
         {
             "n_features_in": WHOLE,
-            "n_known": WHOLE,
-            "known_names": VALUE,
-            "target_names": VALUE,
-            "learns_next_row": FLAG,
+            "columns": _COLUMNS,
             "reservoir": VALUE,
             "settings": VALUE,
             "passed": WHOLE,
@@ -142,14 +152,13 @@ MODELS = [
             "scale": Array("features"),
             "noise_scales": Array("features"),
             "noise_seed": WHOLE,
-            "flat_target": FLAG,
             "sums": SUMS,
-            "sources": Array("features", kinds="i"),
             "lowest": Array("outputs"),
             "highest": Array("outputs"),
             "washout": WHOLE,
             "start_up": Record(LazyStartUp, {"reach": WHOLE, "excerpts": Maybe(_EXCERPTS), "fitted": Maybe(_START_UP)}),
-            "state": Array("units"),
+            "state": Array("state"),
+            "rest": Maybe(Array("state")),
             "last_target": Array("outputs"),
             "ridge": VALUE,
             "intercept": VALUE,
@@ -163,7 +172,7 @@ MODELS = [
         {
             "channel_names": VALUE,
             "reservoir": VALUE,
-            "hears_differences": FLAG,
+            "takes_differences": FLAG,
             "centre": Array("channels"),
             "scale": Array("channels"),
             "pooling": TEXT,

@@ -1,0 +1,1 @@
+"""The steps of an `ESNClassifier`, as functions on arrays."""

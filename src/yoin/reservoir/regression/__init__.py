@@ -1,0 +1,1 @@
+"""The steps of an `ESNRegressor`, as functions on arrays."""

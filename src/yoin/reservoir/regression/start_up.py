@@ -1,0 +1,137 @@
+"""Readouts for the first rows after a start from zero.
+
+A tiny ridge means huge weights, which give wild outputs from a state that has not yet forgotten its start. So the
+reservoir is restarted at many training rows, and a readout is fitted for each band of ages (0, 1, 2-3, 4-7 and so
+on), until the model's own readout does as well.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from yoin._base import Floats, Ints
+from yoin._base.ragged import ranges
+from yoin._base.threads import serial_blas
+from yoin.linear.ridge import StreamingRidge
+from yoin.reservoir.network import FittedNetwork
+from yoin.reservoir.regression.excerpts import Excerpts
+
+_BAND_ROWS, _MIN_RESTARTS = 768, 48  # six rows for each weight, from enough starts to differ
+_MAX_FEATURES = 128  # of a larger state, a sample of the entries will do
+_AS_WELL = 1.5  # in squared error
+_SLACK = 0.1  # outputs are held within this share of the targets' range outside it
+
+
+class StartUp(NamedTuple):
+    edges: Ints  # the age at which each band begins, and last that from which the model's own readout is used
+    columns: Ints  # the entries of the state that they read
+    weights: Floats  # (bands, 1 + columns, outputs), with the intercepts first
+    low: Floats
+    high: Floats
+
+    @property
+    def length(self) -> int:
+        return int(self.edges[-1])
+
+    def correct(self, outputs: Floats, states: Floats, ages: Ints) -> None:
+        """Replace the outputs of the young states."""
+        bands = np.searchsorted(self.edges, ages, side="right") - 1
+        for band in np.unique(bands[ages < self.length]):
+            rows, weights = np.flatnonzero(bands == band), self.weights[band]
+            estimates = np.einsum("ij,jk->ik", states[np.ix_(rows, self.columns)], weights[1:]) + weights[0]
+            outputs[rows] = np.clip(estimates, self.low, self.high)
+
+
+class LazyStartUp:
+    """Start-up readouts take longer to fit than a small model, and many uses need none. So they wait for the first."""
+
+    def __init__(self, excerpts: Excerpts | None, reach: int) -> None:
+        self.excerpts = excerpts  # None in a file that was saved without them
+        self.reach = reach  # the age from which the model's own readout is used in any case
+        self.fitted: StartUp | None = None
+
+    def extended(self, inputs: list[Floats], targets: list[Floats], continues: bool) -> "LazyStartUp":
+        return (
+            self
+            if self.excerpts is None
+            else LazyStartUp(self.excerpts.extended(inputs, targets, continues), self.reach)
+        )
+
+    def get(self, network: FittedNetwork) -> StartUp:
+        if self.fitted is None:
+            assert self.excerpts is not None
+            self.fitted = fit_start_up(network, self.excerpts, self.reach)
+        return self.fitted
+
+
+class YoungState(np.ndarray):
+    """A state that has not settled, and so says how many rows it has taken in. It is otherwise a plain array."""
+
+    ages: Ints | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return with_ages, (np.asarray(self), self.ages)
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return self.copy()
+
+    def copy(self, order: Any = "C") -> Any:
+        return with_ages(np.array(self, order=order), self.ages)
+
+
+def with_ages(state: Floats, ages: Ints | None) -> Floats:
+    if ages is None:
+        return state
+    young = state.view(YoungState)
+    young.ages = ages
+    return young
+
+
+def ages_of(state: ArrayLike | None, count: int, settled: int) -> Ints:
+    """How many rows each of `count` sequences has taken in. A user's state is `settled`, unless it is zero."""
+    if isinstance(state, YoungState) and state.ages is not None:
+        return np.full(count, state.ages)
+    return np.full(count, 0 if state is None else np.where(np.any(state, axis=-1), settled, 0))
+
+
+@serial_blas()
+def fit_start_up(network: FittedNetwork, excerpts: Excerpts, reach: int) -> StartUp:
+    """For a network whose own readout takes over by the age `reach`."""
+    stack, weights, intercept = network.stack, network.weights, network.intercept
+    columns = np.unique(np.linspace(0, stack.size - 1, _MAX_FEATURES).round().astype(np.int64))
+    starts, lengths = (values[:_BAND_ROWS] for values in excerpts.restarts())
+    states, edges, readouts = np.zeros((len(starts), stack.size)), [0], []
+    while (age := edges[-1]) < reach:
+        width = min(max(1, age), reach - age)
+        going = np.flatnonzero(lengths > age)[: max(_MIN_RESTARTS, _BAND_ROWS // width)]
+        starts, lengths, states = starts[going], lengths[going], states[going]
+        counts = np.minimum(width, lengths - age)
+        rows, ages = ranges(starts + age, counts), ranges(np.full(len(starts), age), counts)
+        usable = np.flatnonzero(~np.isnan(excerpts.targets[rows]).any(axis=1))
+        if not len(usable):
+            break
+        seen = stack.states(np.split(excerpts.inputs[rows], np.cumsum(counts[:-1])), states)[usable]
+        targets, ages = excerpts.targets[rows[usable]], ages[usable]
+
+        sample = np.random.default_rng(0).permutation(len(seen))[:_BAND_ROWS]
+        sums = StreamingRidge("auto", len(columns), len(intercept))
+        sums.add(seen[np.ix_(sample, columns)], targets[sample])
+        readout = sums.solve()
+        assert readout.unexplained is not None
+        error = readout.unexplained * np.var(targets / sums.target_scale, axis=0)
+        own_errors = ((seen @ weights.T + intercept - targets) / sums.target_scale) ** 2
+        worse = [
+            young for young in np.unique(ages) if (own_errors[ages == young].mean(axis=0) > _AS_WELL * error).any()
+        ]
+        if not worse:
+            break
+        edges.append(int(worse[-1]) + 1)
+        readouts.append(np.vstack([readout.intercept, readout.weights]))
+        if edges[-1] < age + width:
+            break
+    known = excerpts.targets[~np.isnan(excerpts.targets).any(axis=1)]
+    low, high = (known.min(axis=0), known.max(axis=0)) if len(known) else (intercept, intercept)
+    shape = len(readouts), 1 + len(columns), len(intercept)
+    slack = _SLACK * (high - low)
+    return StartUp(np.array(edges), columns, np.reshape(readouts, shape), low - slack, high + slack)

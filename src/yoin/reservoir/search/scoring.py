@@ -1,0 +1,149 @@
+"""How well one choice of settings does: on rows that its readout has not seen, and in closed loop."""
+
+import numpy as np
+
+from yoin._base import Bools, Floats, Ints
+from yoin._base.checks import is_auto
+from yoin._base.ragged import offsets_of, ranges
+from yoin._base.scaling import centre_and_scale
+from yoin._base.sequences import split_like
+from yoin._simd.lanes import LANES
+from yoin.linear.ridge import Readout, StreamingRidge
+from yoin.reservoir.kernels.lane_loops import Loop, run_loops
+from yoin.reservoir.kernels.stack import Stack
+from yoin.reservoir.kernels.washout import LONGEST_SHARE, forgetting_time
+from yoin.reservoir.search.hyperparameters import tidy
+from yoin.reservoir.search.noise import noise_scales, with_noise
+from yoin.reservoir.search.task import Task
+
+_HORIZON, _LONG_HORIZON = 400, 1000
+# Cross-validation takes the rows for independent and knows nothing of feedback, so larger ridges are tried too.
+_OPEN_FACTORS, _CLOSED_FACTORS = (1e2, 1e4, 1e6, 1e9), (1.0, 1e4)
+_EXACT = 1e-9  # errors below this are a tie
+_FAR = 8  # standard deviations of error, at which a loop has left the data
+_FAR_COST = 0.8  # the share of its worth that a loop then loses
+# On noisy data, a loop's cost is mostly luck. So the one-step error counts too, once it nears this size.
+_NOISY, _ONE_STEP_WEIGHT = 0.05, 0.3
+_MEASURED = 0.1  # a one-step error, in standard deviations, that no clean simulation has
+_SAFER_FACTORS = tuple(10.0**power for power in range(13))
+
+
+class Scorer:
+    """Its scores are costs: lower is better."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.is_closed = task, task.is_closed
+        lengths = np.array([len(sequence) for sequence in task.inputs])
+        self._inputs, self._targets = np.concatenate(task.inputs), np.concatenate(task.targets)
+        self._ages, self._lengths = ranges(np.zeros_like(lengths), lengths), np.repeat(lengths, lengths)
+        self._ends = np.repeat(offsets_of(lengths)[1:], lengths)
+        self.trusted = task.trusted()
+        self._centre, self._scale = centre_and_scale(self._targets[self.trusted])
+        self._held_out = task.held_out()
+
+    def on_held_out_rows(self, stack: Stack, noise: float, ridge: float | str) -> tuple[float, float | str]:
+        """The least cost, and the ridge that has it: the one given, or one of those tried for "auto"."""
+        settled = self._settled(stack)
+        tested = np.flatnonzero(settled & self._held_out)
+        states = self._states(stack, noise, ~self._held_out)
+        sums = self._sums(states, settled & ~self._held_out, ridge)
+        if not (sums.rows and len(tested)):
+            return np.inf, ridge
+        factors = () if not is_auto(ridge) else _CLOSED_FACTORS if self.is_closed else _OPEN_FACTORS
+        readouts = sums.solve_along(factors)
+        ridges = [ridge, *(tidy(readout.ridge[0]) for readout in readouts[1:])]
+        if self.is_closed and factors:  # a loop's ridge must be the very one that was tried
+            readouts, ridges = readouts[1:], ridges[1:]
+
+        costs = self._one_step_errors(readouts, states, tested)
+        if self.is_closed:
+            loops = self._loop_costs(stack, readouts, states, tested, _HORIZON)
+            costs = loops + _ONE_STEP_WEIGHT * np.log(np.hypot(1, costs / _NOISY))
+        best = int(np.nan_to_num(costs, nan=np.inf).argmin())
+        return float(np.nan_to_num(costs[best], nan=np.inf)), ridges[best]
+
+    def in_long_loops(self, stack: Stack, noise: float, ridge: float | str) -> float:
+        """The cost of the readout from all rows, in loops that start all over them."""
+        settled, everywhere = self._settled(stack), np.ones(len(self._ages), bool)
+        states = self._states(stack, 0.0, everywhere)
+        readouts = self._sums(self._states(stack, noise, everywhere) if noise else states, settled, ridge).solve_along()
+        return float(self._loop_costs(stack, readouts, states, np.flatnonzero(settled), _LONG_HORIZON)[0])
+
+    def safest_ridge(self, stack: Stack, noise: float, ridge: float) -> float:
+        """On measured data, at least the ridge that does best one step ahead on the held-out rows.
+
+        A smaller one may suit the loops, but its huge weights go wild in conditions that it has not seen.
+        """
+        settled = self._settled(stack)
+        states = self._states(stack, noise, ~self._held_out)
+        readouts = self._sums(states, settled & ~self._held_out, "auto").solve_along(_SAFER_FACTORS)[1:]
+        errors = self._one_step_errors(readouts, states, np.flatnonzero(settled & self._held_out))
+        return max(ridge, tidy(readouts[errors.argmin()].ridge[0])) if errors.min() > _MEASURED else ridge
+
+    def _one_step_errors(self, readouts: list[Readout], states: Floats, rows: Ints) -> Floats:
+        seen, wanted = states[rows], self._targets[rows]
+        misses = [(seen @ readout.weights + readout.intercept - wanted) / self._scale for readout in readouts]
+        return np.asarray(np.maximum(np.sqrt(np.mean(np.square(misses), axis=1)).mean(axis=1), _EXACT))
+
+    def _settled(self, stack: Stack) -> Bools:
+        if self.task.washout is not None:
+            return self.trusted & (self._ages >= self.task.washout)
+        washout = forgetting_time(stack, max(self.task.inputs, key=len))
+        return self.trusted & (self._ages >= np.minimum(washout, self._lengths // LONGEST_SHARE))
+
+    def _states(self, stack: Stack, noise: float, noisy: Bools) -> Floats:
+        inputs = self._inputs
+        if noise:
+            [perturbed] = with_noise([inputs], noise_scales(noise, [inputs], self.task.sources), self.task.seed)
+            inputs = np.where(noisy[:, None], perturbed, inputs)
+        return stack.states(split_like(inputs, self.task.inputs))
+
+    def _sums(self, states: Floats, rows: Bools, ridge: float | str) -> StreamingRidge:
+        is_pooled = self.is_closed or not is_auto(ridge)
+        sums = StreamingRidge(ridge, states.shape[1], len(self._scale), pooled=is_pooled)
+        sums.add(states[rows], self._targets[rows])
+        return sums
+
+    def _loop_costs(self, stack: Stack, readouts: list[Readout], states: Floats, rows: Ints, horizon: int) -> Floats:
+        """For each readout, the mean over loops and steps of the fourth root of the worst error so far.
+
+        That falls as loops stay valid for longer, and still tells them apart if all stay valid to the end.
+        """
+        room = self._ends[rows] - rows
+        steps = int(min(horizon, np.median(room)))
+        possible = rows[room >= steps]
+        starts = possible[np.linspace(0, len(possible) - 1, LANES // len(readouts)).astype(np.int64)]
+        ahead = starts[:, None] + np.arange(steps)
+        inputs = self._inputs[np.minimum(ahead + 1, len(self._inputs) - 1)]
+        run = self._loops_in_lanes if self._suits_lanes(stack) else self._loops_in_turn
+        paths = run(stack, readouts, states[starts].astype(np.float64), inputs).reshape(len(readouts), *ahead.shape, -1)
+        with np.errstate(all="ignore"):
+            errors = np.sqrt(np.mean(((paths - self._targets[ahead]) / self._scale) ** 2, axis=-1))
+        worst = np.maximum.accumulate(np.where(self.trusted[ahead], np.nan_to_num(errors, nan=np.inf), 0.0), axis=-1)
+        worth = 1 - np.mean(np.minimum(worst, 1.0) ** 0.25, axis=(1, 2))
+        return 1 - worth * (1 - _FAR_COST * np.mean(worst[..., -1] > _FAR, axis=1))
+
+    def _suits_lanes(self, stack: Stack) -> bool:
+        return stack.lone_network is not None and not stack.is_float32
+
+    def _loops_in_lanes(self, stack: Stack, readouts: list[Readout], states: Floats, inputs: Floats) -> Floats:
+        assert stack.lone_network is not None
+        is_given = self.task.sources < 0
+        limits = self._centre - 4 * _FAR * self._scale, self._centre + 4 * _FAR * self._scale
+        loops = [
+            Loop(state, rows[:, is_given], np.vstack([readout.intercept, readout.weights]), *limits)
+            for readout in readouts
+            for state, rows in zip(states, inputs, strict=True)
+        ]
+        return run_loops(stack.lone_network, loops, first_fed=int(is_given.argmin()))
+
+    def _loops_in_turn(self, stack: Stack, readouts: list[Readout], states: Floats, inputs: Floats) -> Floats:
+        features = inputs.shape[2]
+        stepper = stack.stepper(np.zeros(features), np.ones(features), self.task.sources)
+        paths, work = np.empty((len(readouts), *inputs.shape[:2], len(self._scale))), stepper.new_work()
+        for readout, own_paths in zip(readouts, paths, strict=True):
+            weights = np.ascontiguousarray(readout.weights.T)
+            for state, rows, path in zip(states, inputs, own_paths, strict=True):
+                path[0] = weights @ state + readout.intercept
+                stepper.respond(weights, readout.intercept, rows[:-1], np.array([state]), path, work)
+        return paths

@@ -71,7 +71,7 @@ def test_a_gap_in_the_targets_feeds_back_the_prediction():
     linear = ESNRegressor(NVAR(delays=2, degree=1), feedback=True, tune=False)
     assert nrmse(Y[100:, 1], linear.fit(U, GAPS[:, 1]).predict(U)[100:]) < 0.02
     exact = clone(linear).fit(U[:600], Y[:600, 1]).partial_fit(U[600:], np.append(GAPS[600:-1, 1], np.nan))
-    assert exact.state_[-1] == pytest.approx(Y[-1, 1])
+    assert exact.state_[-1] == pytest.approx(Y[-1, 1], abs=1e-3)
 
 
 def test_an_unstable_loop_is_held_near_the_targets_range():

@@ -1,12 +1,10 @@
-"""FORCE networks, and recursive least squares."""
+"""FORCE networks."""
 
 from yoin.force.innate import InnateNetwork
 from yoin.force.rate import ForceNetwork
 from yoin.force.records import RateState, Run, SpikingState
 from yoin.force.spiking import SpikingForceNetwork
-from yoin.linear.rls_estimator import RLS
 from yoin.persistence.schema import (
-    FEATURE_NAMES,
     FLAG,
     NUMBER,
     TEXT,
@@ -19,7 +17,6 @@ from yoin.persistence.schema import (
     Record,
     Schema,
 )
-from yoin.persistence.schemas.linear import SUMS
 
 _TRAINING = Record(
     Run,
@@ -88,18 +85,5 @@ MODELS = [
             "sample_time": NUMBER,
             "state": Record(SpikingState, {"variables": Array(6, "units"), "z": Array("outputs")}),
         },
-    ),
-    Model(
-        RLS,
-        ["ridge", "forgetting", "fit_intercept"],
-        {
-            "n_features_in": WHOLE,
-            "sums": SUMS,
-            "errors": Array(),
-            "coef": Array(),
-            "intercept": VALUE,
-            "target_names": Maybe(ListOf(TEXT)),
-        },
-        FEATURE_NAMES,
     ),
 ]

@@ -1,8 +1,23 @@
-"""The running sums from which a readout goes on learning."""
+"""`Ridge` and `RLS`, and the running sums from which any readout goes on learning."""
 
 from yoin.linear.ridge import StreamingRidge
+from yoin.linear.ridge_estimator import Ridge
 from yoin.linear.rls import RecursiveRidge
-from yoin.persistence.schema import FLAG, NUMBER, WHOLE, Array, Maybe, OneOf, Record
+from yoin.linear.rls_estimator import RLS
+from yoin.persistence.schema import (
+    FEATURE_NAMES,
+    FLAG,
+    NUMBER,
+    TEXT,
+    VALUE,
+    WHOLE,
+    Array,
+    ListOf,
+    Maybe,
+    Model,
+    OneOf,
+    Record,
+)
 
 SUMS = OneOf(
     ridge=Record(
@@ -33,3 +48,32 @@ SUMS = OneOf(
         },
     ),
 )
+
+MODELS = [
+    Model(
+        Ridge,
+        ["ridge"],
+        {
+            "n_features_in": WHOLE,
+            "target_names": VALUE,
+            "sums": SUMS,
+            "ridge": VALUE,
+            "intercept": VALUE,
+            "coef": Array(),
+        },
+        FEATURE_NAMES,
+    ),
+    Model(
+        RLS,
+        ["ridge", "forgetting", "fit_intercept"],
+        {
+            "n_features_in": WHOLE,
+            "sums": SUMS,
+            "errors": Array(),
+            "coef": Array(),
+            "intercept": VALUE,
+            "target_names": Maybe(ListOf(TEXT)),
+        },
+        FEATURE_NAMES,
+    ),
+]

@@ -3,7 +3,6 @@
 from copy import copy
 from typing import Any
 
-from yoin.linear.ridge_estimator import Ridge
 from yoin.persistence.archive import Tree
 from yoin.persistence.schema import (
     FEATURE_NAMES,
@@ -121,19 +120,6 @@ MODELS = [
         NVAR,
         ["delays", "degree", "stride"],
         {"n_features_in": WHOLE, "delayed": WHOLE, "factors": Array(None, 2, kinds="i")},
-        FEATURE_NAMES,
-    ),
-    Model(
-        Ridge,
-        ["ridge"],
-        {
-            "n_features_in": WHOLE,
-            "target_names": VALUE,
-            "sums": SUMS,
-            "ridge": VALUE,
-            "intercept": VALUE,
-            "coef": Array(),
-        },
         FEATURE_NAMES,
     ),
     _WithStartUp(

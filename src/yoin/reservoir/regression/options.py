@@ -1,5 +1,6 @@
 """A regressor's settings, checked."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from yoin._base.checks import is_auto, one_of, real_number, true_or_false, whole_number
@@ -25,7 +26,7 @@ class Options(NamedTuple):
     noise_seed: int
 
 
-def checked_options(settings: dict[str, Any], layers: list[Layer]) -> Options:
+def checked_options(settings: Mapping[str, Any], layers: list[Layer]) -> Options:
     """From the constructor's arguments, by name."""
     is_online = one_of("readout", settings["readout"], ("ridge", "rls")) == "rls"
     if not is_online and settings["forgetting"] != 1:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+from quantile_ridge import QuantileRidge, bilinear
 
 from yoin.forecasting.gate.corrections import Proposals, corrections_of, with_lateness
 from yoin.forecasting.gate.history import CHANNELS
 from yoin.forecasting.gate.network import LEVELS, Gate
-from yoin.linear.bilinear import QuantileRidge, bilinear
 
 UNITS, HIDDEN_UNITS, COMPONENTS = 96, 256, 20
 RANKING_RIDGE, RIDGE, QUANTILE_RIDGE = 0.05, 1.0, 0.5  # for each example

@@ -69,14 +69,14 @@ def totals(data):
 
 
 def reconciling_time():
-    from yoin.forecasting import predicting
+    from yoin.forecasting import pipeline
 
     rng, shops, items, months = np.random.default_rng(0), 100, 300, pd.date_range("2020-01", periods=48, freq="MS")
     table = pd.MultiIndex.from_product([range(shops), range(items), months], names=["shop", "item", "ds"]).to_frame()
     table["y"] = rng.poisson(np.repeat(rng.lognormal(3, 1, shops * items), len(months)))
     started = time.process_time()
     model = yoin.Forecaster(totals=True).fit(table.reset_index(drop=True), id=["shop", "item"])
-    fitting, seconds, reconciled = time.process_time() - started, [], predicting.reconciled
+    fitting, seconds, reconciled = time.process_time() - started, [], pipeline.reconciled
 
     def timed(*arguments):
         started = time.process_time()
@@ -84,9 +84,9 @@ def reconciling_time():
         seconds.append(time.process_time() - started)
         return result
 
-    predicting.reconciled = timed
+    pipeline.reconciled = timed
     model.forecast()
-    predicting.reconciled = reconciled
+    pipeline.reconciled = reconciled
     print(
         f"\n{shops * items:,} series and their totals take {fitting:.0f} s to fit, and {seconds[0]:.2f} s to reconcile."
     )

@@ -160,9 +160,9 @@ def signalling(module, function):
 @pytest.mark.parametrize(
     ("line", "first", "number"),
     [
-        ("forecast many.csv --jobs 1", signalling("yoin.forecasting.fitting", "progress"), signal.SIGINT),
-        ("forecast many.csv --jobs 2", signalling("yoin.forecasting.fitting", "progress"), signal.SIGINT),
-        ("forecast many.csv --jobs 2", signalling("yoin.forecasting.fitting", "progress"), signal.SIGTERM),
+        ("forecast many.csv --jobs 1", signalling("yoin.forecasting.pipeline", "progress"), signal.SIGINT),
+        ("forecast many.csv --jobs 2", signalling("yoin.forecasting.pipeline", "progress"), signal.SIGINT),
+        ("forecast many.csv --jobs 2", signalling("yoin.forecasting.pipeline", "progress"), signal.SIGTERM),
         ("generate --units 3000", signalling("yoin.force.engine", "progress"), signal.SIGINT),
         (
             "anneal graph.txt --sweeps 9000000 --reads 9999",

@@ -14,10 +14,11 @@ from yoin.forecasting.gate import errors
 from yoin.forecasting.gate.network import weights_file
 from yoin.forecasting.models import smoothing
 from yoin.forecasting.models.autoregression import autoregression
-from yoin.forecasting.preprocessing import events, exogenous, outliers
+from yoin.forecasting.preprocessing import events, outliers
 from yoin.forecasting.preprocessing.decomposition import decompose
 from yoin.forecasting.preprocessing.seasons import find_seasons
 from yoin.forecasting.preprocessing.windows import Windows
+from yoin.linear.autocorrelated import paired_grams
 from yoin.timeseries.calendars.day_rules import event_codes, event_priors
 
 TIME = np.arange(1200.0)
@@ -135,8 +136,8 @@ def test_excursions_match_their_twin(bumps, seed):
 @given(st.integers(1, 6), SEEDS)
 def test_paired_grams_match_their_twin(width, seed):
     windows, table = laid_out(noise((20, width), seed), noise((30, width)))
-    trusted, grams = noise(50, seed + 1) < 1, np.zeros((2, 2 * width, 2 * width))
-    exogenous._add_grams(table, trusted, windows.offsets, np.empty(2 * width), grams)
+    trusted = noise(50, seed + 1) < 1
+    grams = paired_grams(table, trusted, windows.offsets)
     expected = [reference.paired_gram(windows.part(table, place), windows.part(trusted, place)) for place in (0, 1)]
     np.testing.assert_allclose(grams, expected, atol=1e-10)
 

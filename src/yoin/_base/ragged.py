@@ -1,6 +1,6 @@
 """Many arrays of different lengths, held as one array and its offsets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,8 +30,13 @@ def joined(parts: list[Any]) -> Any:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def taken(arrays: Any, places: Ints | slice | int) -> Any:
-    """Such a tuple, with only those places of each array."""
+def mapped(function: Callable[[Any], Any], arrays: Any) -> Any:
+    """Such a tuple, with the function applied to each array."""
     if isinstance(arrays, tuple):
-        return type(arrays)(*(taken(field, places) for field in arrays))
-    return arrays[places]
+        return type(arrays)(*(mapped(function, field) for field in arrays))
+    return function(arrays)
+
+
+def taken(arrays: Any, places: Any) -> Any:
+    """Such a tuple, with only those places of each array."""
+    return mapped(lambda array: array[places], arrays)

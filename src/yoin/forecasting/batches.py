@@ -8,14 +8,12 @@ import numpy as np
 from yoin._base import Floats, Ints
 from yoin._base.time_units import DAY
 from yoin.errors import InputError, option
-from yoin.forecasting.ignoring import without_stretches
 from yoin.forecasting.preprocessing.batch import Batch, Known
 from yoin.forecasting.preprocessing.exogenous import ROWS_TO_TRY
 from yoin.forecasting.preprocessing.preparation import window_lengths
 from yoin.forecasting.preprocessing.seasons import MAX_SEASONS
 from yoin.forecasting.preprocessing.windows import Windows
 from yoin.forecasting.settings import MAX_HORIZON, Settings
-from yoin.forecasting.wall_clock import WallClock, wall_clock_of
 from yoin.timeseries.calendars.grids import Calendar, Clock, Months
 from yoin.timeseries.calendars.inputs import (
     HOLIDAY_COLUMNS,
@@ -33,13 +31,21 @@ _BATCH_ROWS, _STEP_ROWS, _ORIGIN_ROWS = 400_000, 12, 100
 _TRADING_STRICTNESS = 6.0
 
 
+def horizons_of(panel: Panel, settings: Settings) -> Ints:
+    """For each series: the one given, or as many steps as its inputs are known ahead, or its calendar's."""
+    if settings.horizon:
+        return np.full(len(panel), settings.horizon)
+    usual = np.array([timeline.calendar.default_horizon for timeline in panel.timelines])[panel.timeline_places]
+    future = np.full(len(panel), panel.future_lengths.min()) if settings.totals else panel.future_lengths
+    return np.where(future, future.clip(max=MAX_HORIZON), usual)
+
+
 class Batches:
     def __init__(self, panel: Panel, settings: Settings) -> None:
         if settings.holidays and not panel.timelines[0].is_dated:
             raise InputError(f"{option('holidays')} needs a column of dates: name it with {option('time')}.")
         self.panel, self.settings = panel, settings
         self.lengths, self.groups = panel.lengths, _joint_groups(panel)
-        self.values = without_stretches(panel, settings.ignore)
         self.calendars = [timeline.calendar for timeline in panel.timelines]
         periods = [calendar.seasons if settings.periods is None else settings.periods for calendar in self.calendars]
         self.periods = np.array([(*own, *[0.0] * MAX_SEASONS)[:MAX_SEASONS] for own in periods])[panel.timeline_places]
@@ -52,14 +58,9 @@ class Batches:
             ]
         )
 
-    def by_horizon(self) -> Iterator[tuple[int, Ints]]:
+    def by_horizon(self, horizons: Ints) -> Iterator[tuple[int, Ints]]:
         """Each horizon with its series, in an order that does not depend on that of the table's rows."""
-        panel, future = self.panel, self.panel.future_lengths
-        usual = np.array([calendar.default_horizon for calendar in self.calendars])[panel.timeline_places]
-        future = np.full_like(future, future.min()) if self.settings.totals else future
-        horizons = np.broadcast_to(
-            self.settings.horizon or np.where(future, future.clip(max=MAX_HORIZON), usual), len(panel)
-        )
+        panel = self.panel
         order = np.array(sorted(range(len(panel)), key=lambda series: str(panel.names[self.groups[series]])))
         for horizon in np.unique(horizons):
             yield int(horizon), order[horizons[order] == horizon]
@@ -71,31 +72,15 @@ class Batches:
         numbers = np.maximum.accumulate(np.where(self._leads(series), (sizes.cumsum() - sizes) // _BATCH_ROWS, 0))
         return np.split(np.arange(len(series)), np.flatnonzero(np.diff(numbers)) + 1)
 
-    def clocks(self, series: Ints, horizon: int) -> dict[int, WallClock]:
-        """By place, for those of the series whose clocks change."""
-        panel = self.panel
-        if not any(timeline.in_utc for timeline in panel.timelines):
-            return {}
-        find = cache(lambda place, start, length: wall_clock_of(panel.timelines[place], start, length, horizon + 1))
-        clocks = (find(*key) for key in self._spans(series))
-        return {place: clock for place, clock in enumerate(clocks) if clock}
-
-    def batch(self, series: Ints, horizon: int, clocks: dict[int, WallClock]) -> Batch:
+    def batch(self, series: Ints, horizon: int) -> Batch:
         """The series, and after them each group's observed columns, as further series of that group."""
         panel, settings = self.panel, self.settings
-        columns = [
-            self.values[start : start + length]
-            for start, length in zip(panel.offsets[series], self.lengths[series], strict=True)
-        ]
+        columns = [panel.values_of(own) for own in series.tolist()]
         owners = list(range(len(series)))
         for place in np.flatnonzero(self._leads(series)).tolist() if panel.observed.shape[1] else []:
             for column in panel.observed[panel.offsets[series[place]] : panel.offsets[series[place] + 1]].T:
                 columns.append(column if not np.isnan(column[:10_000]).all() else np.zeros(len(column)))
                 owners.append(place)
-        columns = [
-            clocks[place].on_wall(column) if place in clocks else column
-            for place, column in zip(owners, columns, strict=True)
-        ]
         layout, members = Windows(np.array([len(column) for column in columns])), series[owners]
         return Batch(
             layout,
@@ -104,10 +89,10 @@ class Batches:
             horizon,
             (np.cumsum(self._leads(series)) - 1)[owners],
             periods_given=settings.periods is not None,
-            may_turn_negative=settings.bounds is not None and settings.bounds[0] < 0,
+            bounds=settings.bounds,
             seed=settings.seed,
             reservoir=settings.reservoir,
-            known=self._known(members, layout.lengths + horizon, [clocks.get(place) for place in owners]),
+            known=self._known(members, layout.lengths + horizon),
             phases=self._phases(members),
             helpers=len(columns) - len(series),
         )
@@ -121,19 +106,14 @@ class Batches:
             strict=True,
         )
 
-    def _known(self, series: Ints, lengths: Ints, clocks: list[WallClock | None]) -> Known | None:
+    def _known(self, series: Ints, lengths: Ints) -> Known | None:
         panel, needs_times = self.panel, bool(self.rows_a_day[series].any())
         if not len(self.strictness) and not needs_times:
             return None
         calendar_columns = cache(self._from_calendar)
         inputs, times = [], []
-        for own, length, clock, (place, start, _) in zip(
-            series.tolist(), lengths.tolist(), clocks, self._spans(series), strict=True
-        ):
+        for own, length, (place, start, _) in zip(series.tolist(), lengths.tolist(), self._spans(series), strict=True):
             given = panel.inputs_of(own)
-            if clock:
-                given = clock.on_wall(given[: len(clock.rows)])
-                given = given[np.maximum.accumulate(np.where(np.isnan(given).any(axis=1), 0, np.arange(len(given))))]
             own_times, columns = calendar_columns(place, start, length)
             # A backtest's last origins look past the inputs' end, where they have no outcomes either.
             inputs.append(np.hstack([given[np.minimum(np.arange(length), len(given) - 1)], columns]))

@@ -16,9 +16,8 @@ from yoin._base.fitting import all_or_nothing, starts_afresh
 from yoin._base.seeds import fixed_seed
 from yoin._base.threads import serial_blas
 from yoin.errors import InputError, option, setting
-from yoin.forecasting.fitting import Fit, fit_panel
 from yoin.forecasting.ignoring import checked_stretches, notes_on_stretches
-from yoin.forecasting.predicting import forecast_panel
+from yoin.forecasting.pipeline import Fit, fit_panel, forecast_panel
 from yoin.forecasting.results import Results
 from yoin.forecasting.settings import (
     MAX_HORIZON,

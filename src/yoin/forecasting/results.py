@@ -15,9 +15,8 @@ from yoin._base.ragged import taken
 from yoin._base.threads import serial_blas
 from yoin.errors import InputError
 from yoin.forecasting.ensemble.paths import fitted_copula, sample_paths
-from yoin.forecasting.fitting import Fit, backtest_outcomes
 from yoin.forecasting.notebooks import as_html
-from yoin.forecasting.predicting import Forecasts
+from yoin.forecasting.pipeline import Fit, Forecasts, backtest_outcomes
 from yoin.forecasting.series_result import SeriesResult
 from yoin.forecasting.tables import components_table, long_table
 from yoin.timeseries.panel.panel import Panel
@@ -225,7 +224,7 @@ class Results:
 
     def _paths(self, group: int, count: int) -> Iterator[tuple[Ints, Floats]]:
         (series, _, backtest), prediction = self.forecasts[group]
-        errors = self.outcomes[group] - backtest.forecasts[..., 0]
+        errors = self.outcomes[group] - backtest.mean
         copula = fitted_copula(errors, backtest.horizons, prediction.distribution)
         # A new level, if it is one, holds at every step.
         is_doubted = prediction.findings.doubt != 0

@@ -7,13 +7,17 @@ import numpy as np
 from scipy import special
 
 from yoin._base import Floats, Ints
-from yoin._base.ragged import taken
+from yoin._base.ragged import last_true, taken
 from yoin.errors import option
-from yoin.forecasting.ensemble.opinions import NAMES
+from yoin.forecasting.ensemble.candidates import NAMES
+from yoin.forecasting.ignoring import without_stretches
+from yoin.forecasting.pipeline import Part
 from yoin.forecasting.preprocessing.events import name_of
+from yoin.forecasting.settings import Settings
 from yoin.io.columns import listed
 from yoin.timeseries.calendars.day_rules import MONTH_NAMES
 from yoin.timeseries.calendars.grids import Months, month_numbers
+from yoin.timeseries.panel.panel import Panel
 from yoin.timeseries.panel.timeline import Timeline, spelled
 
 if TYPE_CHECKING:
@@ -21,6 +25,20 @@ if TYPE_CHECKING:
 
 METHODS = ("forecast", "naive", "seasonal_naive")
 _MAX_LISTED = 8
+
+
+def with_baselines(panel: Panel, settings: Settings, part: Part) -> Floats:
+    """(series, origins, horizon, METHODS)."""
+    backtest, values = part.backtest, without_stretches(panel, settings.ignore)
+    values, cutoffs = values[last_true(~np.isnan(values))], backtest.cutoffs[..., None]
+    firsts = [(*(settings.periods or panel.timeline_of(series).calendar.seasons), 1)[0] for series in part.series]
+    usual = np.array(firsts)[:, None, None]
+    seasons = np.where(
+        backtest.seasons[..., None] > 0, backtest.seasons[..., None], np.where(usual <= cutoffs, usual, 1)
+    )
+    ends, steps = panel.offsets[part.series, None, None] + cutoffs, np.arange(part.horizon)
+    backs = (np.rint(period - steps % period).astype(np.int64).clip(min=1) for period in (1, seasons))
+    return np.stack([backtest.mean, *(values[ends - back] for back in backs)], axis=3)
 
 
 class SeriesResult:
@@ -83,8 +101,13 @@ class SeriesResult:
     def backtest(self) -> Floats:
         """(origins, steps, 4): the outcome, then yoin's forecast, the naive and the seasonal naive one."""
         backtest, place = self._forecasts.part.backtest, self._place
+        part = self._forecasts.part._replace(series=np.array([self._series]), backtest=taken(backtest, [place]))
         table = np.concatenate(
-            [self._results.outcomes[self._group][place, ..., None], backtest.forecasts[place]], axis=2
+            [
+                self._results.outcomes[self._group][place, ..., None],
+                with_baselines(self._results.panel, self._results.fit.settings, part)[0],
+            ],
+            axis=2,
         )
         return table[backtest.cutoffs[place] > 0]
 

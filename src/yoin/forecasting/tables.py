@@ -11,9 +11,8 @@ from yoin._base import Floats, Ints
 from yoin._base.ragged import ranges
 from yoin.errors import InputError
 from yoin.forecasting.ensemble.components import Components
-from yoin.forecasting.fitting import Fit, backtest_outcomes
-from yoin.forecasting.predicting import Forecasts, explained
-from yoin.forecasting.series_result import METHODS
+from yoin.forecasting.pipeline import Fit, Forecasts, backtest_outcomes, explained
+from yoin.forecasting.series_result import METHODS, with_baselines
 from yoin.timeseries.panel.panel import Panel
 
 _OWN_COLUMNS = ("series", "time", "trend", "holidays", "closed", "rest")
@@ -42,7 +41,7 @@ def backtest_table(fit: Fit, panel: Panel, has_names: bool) -> pd.DataFrame:
                 part.backtest.cutoffs[place, origin],
                 step,
                 actual[scored],
-                part.backtest.forecasts[scored],
+                with_baselines(panel, fit.settings, part)[scored],
             )
         )
     series, cutoffs, steps, actual, forecasts = map(np.concatenate, zip(*parts, strict=True))
@@ -58,20 +57,9 @@ def components_table(
     frames = []
     for each in forecasts:
         places = np.flatnonzero(is_wanted[each.part.series])
-        for own, clocks, parts in explained(fit, panel, each, places) if len(places) else []:
-            series, firsts = each.part.series[own], parts.first_rows.copy()
-            for place, clock in clocks.items():
-                firsts[place] = clock.own_rows(firsts[place])
-            lengths = panel.lengths[series] + each.horizon - firsts
-            rows = ranges(firsts, lengths)
-            sources, ends = rows.copy(), np.cumsum(lengths)
-            for place, clock in clocks.items():
-                sources[ends[place] - lengths[place] : ends[place]] = clock.rows[
-                    firsts[place] : firsts[place] + lengths[place]
-                ]
-            sources += np.repeat(parts.layout.offsets[:-1] - parts.first_rows, lengths)
-            columns = {name: values[sources] for name, values in _named(parts, panel).items()}
-            total = parts.total[sources]
+        for own, parts in explained(fit, panel, each, places) if len(places) else []:
+            series, lengths, ends = each.part.series[own], parts.layout.lengths, parts.layout.offsets[1:]
+            rows, columns, total = ranges(parts.first_rows, lengths), _named(parts, panel), parts.total
             total[ends[:, None] - np.arange(each.horizon, 0, -1)] = each.prediction.distribution.mean[own]
             is_past = rows < np.repeat(panel.lengths[series], lengths)
             seen = panel.values[(rows + np.repeat(panel.offsets[series], lengths))[is_past]]

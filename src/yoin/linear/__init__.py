@@ -6,5 +6,7 @@
 - `ridge_estimator` and `rls_estimator`: those two as the public `Ridge` and `RLS`.
 - `dual`: fewer rows than features.
 - `robust`: thousands of small fits within a kernel.
+- `normal_equations`: from a Gram matrix, which may forget its old rows.
+- `autocorrelated`: thousands of small fits whose errors are autocorrelated.
 - `bilinear`: the products of two sets of features, for the forecaster's gate.
 """

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Floats
-from yoin.forecasting.ensemble.combination import at_steps
-from yoin.forecasting.ensemble.opinions import Opinions
-from yoin.forecasting.ensemble.steps import Knots
+from yoin._base.ragged import mapped
+from yoin.forecasting.ensemble.candidates import CandidateForecasts, GateForecast
+from yoin.forecasting.ensemble.knots import Knots
 from yoin.forecasting.gate.corrections import with_lateness
 from yoin.forecasting.gate.network import steered
 from yoin.forecasting.preprocessing.batch import Shared
@@ -41,32 +41,37 @@ class Adaptation(NamedTuple):
     shared: Shared | None = None
 
     def rate_factors(self, horizon: int) -> Floats | float:
-        return 1.0 if self.demand is None else at_steps(self.demand, _DEMAND_KNOTS, horizon)
+        return 1.0 if self.demand is None else _DEMAND_KNOTS.at_steps(self.demand, horizon)
 
-    def correction(self, opinions: Opinions, shares: Floats) -> Floats | float:
+    def correction(self, gate: GateForecast, shares: Floats) -> Floats | float:
         if self.readout is None:
             return 0.0
-        weights = _gates(opinions.components) @ self.readout
-        return opinions.sigma * _reach(shares) * steered(opinions.directions, weights[:, None])[..., 0]
+        weights = _gates(gate.components) @ self.readout
+        return gate.sigma * _reach(shares) * steered(gate.directions, weights[..., None, :])[..., 0]
 
 
 def panel_sums(
-    opinions: Opinions, shares: Floats, errors: Floats, actual: Floats, largest: Floats, shared: SharedSums
+    candidates: CandidateForecasts, shares: Floats, median: Floats, actual: Floats, largest: Floats, shared: SharedSums
 ) -> PanelSums:
-    """The first axis is the origins. `errors` are those of the final forecast, with NaN for one that does not count.
+    """Arrays are (series, origins, horizon), and `actual` is NaN where an outcome does not count.
 
     `largest` is each series' largest value at any time, so that one that has hardly begun does not count for more.
     """
+    largest = np.repeat(largest, actual.shape[1])
+    gate, rates, shares, errors, actual = (
+        mapped(lambda array: array.reshape(-1, *array.shape[2:]), part)
+        for part in (candidates.gate, candidates.demand.rates, shares, actual - median, actual)
+    )
     horizon = errors.shape[1]
     steps = np.unique(np.linspace(0, horizon - 1, _MAX_STEPS).round().astype(np.int64))
-    targets = (errors / opinions.sigma)[:, steps].clip(-_LIMIT, _LIMIT)
+    targets = (errors / gate.sigma)[:, steps].clip(-_LIMIT, _LIMIT)
     # One round of reweighting makes least squares act much as least absolute errors does.
     weights = np.nan_to_num(min(1, _ROWS_AN_ORIGIN / len(steps)) / np.maximum(np.abs(targets), _ROUNDING))
-    features = with_lateness((opinions.directions * _reach(shares)[..., None])[:, steps], steps)
-    readout = bilinear_sums(_gates(opinions.components), features, np.nan_to_num(targets), weights)
+    features = with_lateness((gate.directions * _reach(shares)[..., None])[:, steps], steps)
+    readout = bilinear_sums(_gates(gate.components), features, np.nan_to_num(targets), weights)
 
-    is_demand = ~np.isnan(opinions.rates + errors)
-    demand = np.where(is_demand, [actual, opinions.rates], 0) / (largest[:, None] + 1e-300)
+    is_demand = ~np.isnan(rates + errors)
+    demand = np.where(is_demand, [actual, rates], 0) / (largest[:, None] + 1e-300)
     steps_seen = min(horizon, _DEMAND_REACH)
     by_step = demand[..., :steps_seen].sum(axis=1)
     return PanelSums(readout, by_step @ _DEMAND_KNOTS.evidence(_DEMAND_REACH)[:, :steps_seen].T, shared)
@@ -83,7 +88,7 @@ def adaptation_from(sums: PanelSums | None) -> Adaptation:
 
 
 def _gates(components: Floats) -> Floats:
-    return np.column_stack([np.full(len(components), _CONSTANT), components[:, 1:]])
+    return np.concatenate([np.full_like(components[..., :1], _CONSTANT), components[..., 1:]], axis=-1)
 
 
 def _reach(shares: Floats) -> Floats:

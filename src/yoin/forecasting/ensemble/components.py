@@ -28,6 +28,19 @@ class Components(NamedTuple):
     inputs: Floats  # (rows, columns of the batch's known inputs)
     closed: Floats
 
+    def at_rows(self, rows: Ints, layout: Windows, first_rows: Ints) -> "Components":
+        """Those rows of the flat arrays, in a new layout."""
+        return Components(
+            layout,
+            first_rows,
+            total=self.total[rows],
+            trend=self.trend[rows],
+            seasons={period: part[rows] for period, part in self.seasons.items()},
+            events=self.events[rows],
+            inputs=self.inputs[rows],
+            closed=self.closed[rows],
+        )
+
 
 @serial_blas()
 def components_of(batch: Batch, shared: Shared | None, forecasts: Floats) -> Components:
@@ -46,9 +59,9 @@ def components_of(batch: Batch, shared: Shared | None, forecasts: Floats) -> Com
         return whole
 
     factor, offset = origins.factor_and_offset()
-    in_logs = layout.each(is_multiplicative(windows, origins.values) & (origins.log.shift == 0))
-    adjusted = joined(origins.values, (forecasts / units[:, None] - offset) / factor)
-    is_closed = joined(origins.was_closed, origins.is_closed) > 0
+    in_logs = layout.each(is_multiplicative(windows, origins.past.values) & (origins.log.shift == 0))
+    adjusted = joined(origins.past.values, (forecasts / units[:, None] - offset) / factor)
+    is_closed = joined(origins.past.was_closed, origins.traits.is_closed) > 0
     patterns = [
         np.where(
             in_logs,
@@ -60,30 +73,36 @@ def components_of(batch: Batch, shared: Shared | None, forecasts: Floats) -> Com
         for place in range(len(origins.log.seasons.past))
     ]
     even = np.where(
-        in_logs, np.log(np.maximum(adjusted, layout.each(windows.min(origins.values)).clip(min=1e-300) / 10)), adjusted
+        in_logs,
+        np.log(np.maximum(adjusted, layout.each(windows.min(origins.past.values)).clip(min=1e-300) / 10)),
+        adjusted,
     )
     trend = _moving_average(layout, even - sum(patterns), ~is_closed, _trend_widths(origins))
     level = trend = np.exp(trend, out=trend, where=in_logs)
 
     seasons: dict[float, Floats] = {}
-    for pattern, periods in zip(patterns, origins.seasons.T, strict=False):
+    for pattern, periods in zip(patterns, origins.traits.seasons.T, strict=False):
         level, part = _applied(level, pattern, in_logs)
         _add_by_period(seasons, layout.each(periods), part)
     parts = {name: np.zeros(len(level)) for name in ("inputs", "events", "season")}
-    for name, effect in reversed(origins.effects.items()):
+    for name, effect in reversed(origins.effects.by_name.items()):
         level, parts[name] = _applied(level, joined(effect.past, effect.ahead), layout.each(effect.multiplies))
     _add_by_period(seasons, layout.each(batch.periods[:count, 0]), parts["season"])
 
     inputs = np.zeros((len(level), 0))
-    if origins.inputs is not None:
+    if origins.effects.inputs is not None:
         inputs = _shared_out(
-            joined(origins.inputs.past, origins.inputs.ahead), parts["inputs"], level, layout, origins.inputs.effect
+            joined(origins.effects.inputs.past, origins.effects.inputs.ahead),
+            parts["inputs"],
+            level,
+            layout,
+            origins.effects.inputs.effect,
         )
     unit = layout.each(units)
     return Components(
         layout,
         origins.ends - windows.lengths,
-        joined(origins.given * windows.each(units), forecasts),
+        joined(origins.past.given * windows.each(units), forecasts),
         trend * unit,
         {period: part * unit for period, part in seasons.items()},
         parts["events"] * unit,
@@ -112,10 +131,10 @@ def _shared_out(parts: Floats, together: Floats, level: Floats, layout: Windows,
 
 def _trend_widths(origins: Origins) -> Ints:
     """Half the rows that the trend averages over: a whole longest season, and enough to calm a series without one."""
-    calm = np.sqrt(origins.windows.lengths) * np.where(origins.is_intermittent, 3, 1)
-    return np.ceil(np.maximum(origins.seasons.max(axis=1).clip(max=origins.windows.lengths / 4), calm) / 2).astype(
-        np.int64
-    )
+    calm = np.sqrt(origins.windows.lengths) * np.where(origins.traits.is_intermittent, 3, 1)
+    return np.ceil(
+        np.maximum(origins.traits.seasons.max(axis=1).clip(max=origins.windows.lengths / 4), calm) / 2
+    ).astype(np.int64)
 
 
 def _moving_average(layout: Windows, values: Floats, counted: np.ndarray, half_widths: Ints) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from yoin._base import Bools, Ints
+from yoin.forecasting.preprocessing.batch import Batch
 from yoin.forecasting.preprocessing.windows import Windows
 
 WARM_UP = 3  # origins that only start the weights, and are not scored
@@ -15,7 +16,15 @@ def origin_count(horizon: int) -> int:
     return 12 if horizon > 3 else 24
 
 
-def choose_cutoffs(layout: Windows, observed: Bools, horizon: int) -> Ints:
+def cutoffs_of(batch: Batch) -> Ints:
+    """The series of a group need the same origins, so a gap in one counts as a gap in all."""
+    _, firsts, groups = np.unique(batch.groups, return_index=True, return_inverse=True)
+    leader_rows = batch.layout.select(firsts[groups])[1]
+    is_observed = np.bincount(leader_rows, np.isnan(batch.values))[leader_rows] == 0
+    return _rolling_cutoffs(batch.layout, is_observed, batch.horizon)
+
+
+def _rolling_cutoffs(layout: Windows, observed: Bools, horizon: int) -> Ints:
     """(series, origins): the rows that each origin has seen, rising, after zeros where a series has too few.
 
     They lie in the later half of a series, each just after an observed row and with another within its horizon.

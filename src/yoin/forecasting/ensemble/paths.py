@@ -11,7 +11,7 @@ from scipy import fft, special
 
 from yoin._base import Bools, Floats
 from yoin._base.ragged import taken
-from yoin.forecasting.ensemble.quantiles import Distribution
+from yoin.forecasting.ensemble.distribution import Distribution
 
 _PERSISTENCES = np.array([0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995])
 _PRIOR_HORIZONS = 3.0

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from yoin._base import Floats
-from yoin.forecasting.ensemble.quantiles import MEDIAN, Distribution
+from yoin.forecasting.ensemble.distribution import MEDIAN, Distribution
 
 
 def reconciled(distribution: Distribution, members: Any) -> Distribution:

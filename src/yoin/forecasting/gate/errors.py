@@ -24,7 +24,7 @@ class SmoothingErrors(NamedTuple):
 
 
 def smoothing_errors(origins: Origins, view: Transformed) -> SmoothingErrors:
-    windows, seasons = origins.windows, origins.seasons
+    windows, seasons = origins.windows, origins.traits.seasons
     alpha = smoothed(windows, view.adjusted, 0 * seasons, 1, [VARIANTS["theta"]])[0].alphas
     slope = recent_slopes(windows, view.adjusted, drift_rows(seasons))
     counts = np.clip(np.maximum(2 * seasons[:, 0], seasons[:, 1]), _MIN_RECENT, _MAX_RECENT).astype(np.int64)

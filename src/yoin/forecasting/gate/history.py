@@ -17,7 +17,7 @@ def recent_rows(origins: Origins, errors: SmoothingErrors) -> Floats:
     windows, view, typical = origins.windows, origins.log, errors.typical[:, None]
     adjusted, exists = windows.last(view.adjusted, STEPS + 1)
     one_step, season = windows.last(errors.one_step, STEPS)[0], windows.last(view.values, STEPS)[0] - adjusted[:, 1:]
-    back, lags = np.arange(STEPS, 0, -1), np.rint(np.maximum(origins.seasons[:, :1], 2)).astype(np.int64)
+    back, lags = np.arange(STEPS, 0, -1), np.rint(np.maximum(origins.traits.seasons[:, :1], 2)).astype(np.int64)
     channels = [
         one_step / typical,
         np.diff(adjusted) / typical,
@@ -26,8 +26,8 @@ def recent_rows(origins: Origins, errors: SmoothingErrors) -> Floats:
         / (adjusted.std(axis=1, keepdims=True) + typical),
         one_step * windows.at(errors.one_step, back + lags) / typical**2,
         season / (season.std(axis=1, keepdims=True) + typical),
-        2.0 * (windows.last(origins.values, STEPS)[0] == 0),
-        2.0 * ~windows.last(origins.trusted, STEPS)[0],
+        2.0 * (windows.last(origins.past.values, STEPS)[0] == 0),
+        2.0 * ~windows.last(origins.past.trusted, STEPS)[0],
     ]
     rows = np.stack(channels, axis=2) * exists[:, :-1, None]
     return rows / np.sqrt(1 + rows**2 / 9)
@@ -36,14 +36,14 @@ def recent_rows(origins: Origins, errors: SmoothingErrors) -> Floats:
 def statistics(origins: Origins, errors: SmoothingErrors, proposals: Proposals) -> Floats:
     """(origins, statistics). None depends on the series' unit."""
     windows, view, typical = origins.windows, origins.log, errors.typical
-    rows, period = np.minimum(windows.lengths, 2500), np.clip(origins.seasons[:, 0], 1, 60)
+    rows, period = np.minimum(windows.lengths, 2500), np.clip(origins.traits.seasons[:, 0], 1, 60)
     scaled = errors.one_step / windows.each(typical)
     squares = scaled * scaled
     variance, latest = windows.mean(squares) + 1e-9, windows.last(scaled, 8)[0]
-    periods = np.maximum(origins.seasons[:, :2], 2).T
+    periods = np.maximum(origins.traits.seasons[:, :2], 2).T
     slope, last_error = np.arcsinh(5 * errors.slope / typical), np.arcsinh(latest[:, -1])
     noise_share = proposals.errors[:, 0] / (np.abs(proposals.paths[:, 0, 0]) + 1e-300)
-    structure = [np.log(rows), period > 1, origins.seasons[:, 1] > 0, np.log(period), np.log(rows / period)]
+    structure = [np.log(rows), period > 1, origins.traits.seasons[:, 1] > 0, np.log(period), np.log(rows / period)]
     seasons = [
         view.seasons.strength[0],
         view.seasons.strength[1:2].sum(axis=0),
@@ -60,7 +60,7 @@ def statistics(origins: Origins, errors: SmoothingErrors, proposals: Proposals) 
         np.log(0.01 + errors.recent / typical),
     ]
     size = [
-        (windows.last(origins.values, 64)[0] == 0).mean(axis=1),
+        (windows.last(origins.past.values, 64)[0] == 0).mean(axis=1),
         np.log(noise_share.clip(1e-3, 3)) * (proposals.floor[:, 0] == 0),
         proposals.floor[:, 0] != 0,
     ]

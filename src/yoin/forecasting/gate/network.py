@@ -99,8 +99,8 @@ class Gate:
 
 def steered(features: Floats, weights: Floats) -> Floats:
     """(origins, horizon, outputs), from (origins, horizon, features) and (origins, outputs, 2 * features)."""
-    steady, late = (features @ half.mT for half in np.split(weights, 2, axis=2))
-    return steady + lateness(np.arange(features.shape[1]))[:, None] * late
+    steady, late = (features @ half.mT for half in np.split(weights, 2, axis=-1))
+    return steady + lateness(np.arange(features.shape[-2]))[:, None] * late
 
 
 def weights_file(reservoir: bool) -> str:

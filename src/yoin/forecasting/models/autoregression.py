@@ -22,8 +22,8 @@ _MAX_LAGS = 30
 
 
 def forecast(origins: Origins) -> list[Forecast]:
-    windows, trusted, horizon = origins.windows, origins.trusted, origins.horizon
-    seasons, usable = origins.seasons, windows.sum(trusted).astype(np.int64)
+    windows, trusted, horizon = origins.windows, origins.past.trusted, origins.horizon
+    seasons, usable = origins.traits.seasons, windows.sum(trusted).astype(np.int64)
     is_lagged = (seasons > 0) & (seasons % 1 == 0) & (windows.lengths[:, None] >= _CYCLES_TO_LAG * seasons)
     is_lagged &= is_lagged.cumsum(axis=1) <= 2
     *lag_sets, adjusted_lags = _lag_sets(

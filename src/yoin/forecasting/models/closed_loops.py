@@ -13,7 +13,9 @@ HEAD_START = 0.4
 
 def suits(first_origins: Origins) -> Bools:
     is_nonlinear = (
-        (first_origins.windows.lengths >= MIN_ROWS) & ~first_origins.is_intermittent & first_origins.batch.reservoir
+        (first_origins.windows.lengths >= MIN_ROWS)
+        & ~first_origins.traits.is_intermittent
+        & first_origins.batch.reservoir
     )
     for origin in np.flatnonzero(is_nonlinear):
         is_nonlinear[origin] = needs_closed_loops(first_origins, np.array([origin]))

@@ -1,11 +1,12 @@
-"""Reservoirs that hear only what is known ahead: the inputs and the calendar. They learn nonlinear and delayed effects.
+"""Reservoirs driven only by what is known ahead: the inputs and the calendar.
 
-The series, or its logarithm, is regressed on the states, the drive and a slow level.
-An autoregression forecasts what is left.
+They learn nonlinear and delayed effects. The series, or its logarithm, is regressed on the states, the drive and
+a slow level. An autoregression forecasts what is left.
 """
 
+from itertools import pairwise
+
 import numpy as np
-from scipy import linalg
 
 from yoin._base import Bools, Floats, Ints
 from yoin._base.time_units import DAY
@@ -14,6 +15,7 @@ from yoin.forecasting.models.candidate import Forecast
 from yoin.forecasting.models.reservoirs import shared_network
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.windows import Windows
+from yoin.linear.normal_equations import DiscountedRidge
 from yoin.reservoir.kernels.blocks import all_states
 
 NAMES = ("driven reservoir", "driven reservoir, with holidays as Sundays")
@@ -39,15 +41,17 @@ def suits(first_origins: Origins) -> Bools:
     if (known.strictness == 1).any():
         is_long = rows >= np.maximum(_MIN_ROWS, _MIN_DAYS * rows_a_day)
     else:
-        is_long = (rows_a_day > 0) & (rows >= _DAYS_WITHOUT_INPUTS * rows_a_day) & (first_origins.seasons[:, 0] > 0)
-    return is_long & ~first_origins.is_intermittent & (_MIN_DAYS * rows_a_day < _MAX_ROWS)
+        is_long = (
+            (rows_a_day > 0) & (rows >= _DAYS_WITHOUT_INPUTS * rows_a_day) & (first_origins.traits.seasons[:, 0] > 0)
+        )
+    return is_long & ~first_origins.traits.is_intermittent & (_MIN_DAYS * rows_a_day < _MAX_ROWS)
 
 
 def forecast(origins: Origins) -> list[Forecast]:
     # The calendar's events are left to their own estimate, so only the inputs' effect is in the target.
-    values = origins.values
-    if "inputs" in origins.effects:
-        values = origins.effects["inputs"].restored(origins.windows, values)
+    values = origins.past.values
+    if "inputs" in origins.effects.by_name:
+        values = origins.effects.by_name["inputs"].restored(origins.windows, values)
     paths = np.full((len(NAMES), len(origins), origins.horizon), np.nan)
     for series in np.unique(origins.series):
         own = np.flatnonzero(origins.series == series)
@@ -69,7 +73,7 @@ class _Series:
         self.inputs = known.inputs[rows][:, known.strictness == 1]
         self.rows_a_day = known.rows_a_day[series]
         self.times = known.times[rows] if known.times is not None and self.rows_a_day else None
-        self.seasons, self.seed = origins.seasons[own[0]], origins.batch.seed
+        self.seasons, self.seed = origins.traits.seasons[own[0]], origins.batch.seed
         self.units = origins.units[own]
 
         counts = np.diff(self.ends, prepend=0)
@@ -77,7 +81,7 @@ class _Series:
             np.arange(end - count, end) for end, count in zip(origins.windows.offsets[own + 1], counts, strict=True)
         ]
         targets = np.concatenate([values[new] * unit for new, unit in zip(new_rows, self.units, strict=True)])
-        self.weights = 1.0 * np.concatenate([origins.trusted[new] for new in new_rows])
+        self.weights = 1.0 * np.concatenate([origins.past.trusted[new] for new in new_rows])
         first = targets[: self.ends[0]] / self.units[0]
         self.least = first.min() / 2 * self.units[0] if first.min() > 0.02 * first.mean() > 0 else None
         scaled = self._scaled(targets)
@@ -95,19 +99,19 @@ class _Series:
         is_flag = ((past == 0) | (past == 1)).all(axis=0)
         reach = _REACH * np.ptp(past, axis=0)
         limited = np.clip(self.inputs, past.min(axis=0) - reach, past.max(axis=0) + reach)
-        heard = np.where(
+        inputs = np.where(
             is_flag, 2 * self.inputs.clip(0, 1), (limited - past.mean(axis=0)) / (past.std(axis=0) + 1e-300)
         )
-        heard = heard * (reach > 0)
+        inputs = inputs * (reach > 0)
         if self.times is None:
-            angles = 2 * np.pi * np.arange(len(heard))[:, None] / self.seasons[self.seasons > 0]
-            return [self._forecasts(np.hstack([heard, np.sin(angles), np.cos(angles)]), heard[:, :0])]
+            angles = 2 * np.pi * np.arange(len(inputs))[:, None] / self.seasons[self.seasons > 0]
+            return [self._forecasts(np.hstack([inputs, np.sin(angles), np.cos(angles)]), inputs[:, :0])]
         weekdays = (self.times // DAY + 3) % 7
-        found = [self._forecasts(np.hstack([heard, self._calendar(weekdays)]), heard[:, :0])]
+        found = [self._forecasts(np.hstack([inputs, self._calendar(weekdays)]), inputs[:, :0])]
         if (is_off := self._days_off(is_flag, weekdays)) is not None:
             day = round(self.rows_a_day)
             around = [np.pad(is_off, day)[shift : shift + len(is_off)] for shift in (0, 2 * day)]
-            drive = np.column_stack([heard, self._calendar(np.where(is_off, 6, weekdays)), *around])
+            drive = np.column_stack([inputs, self._calendar(np.where(is_off, 6, weekdays)), *around])
             years = self.times / (365.25 * DAY) * _YEAR_HATS
             distances = np.abs((years[:, None] - np.arange(_YEAR_HATS) + _YEAR_HATS / 2) % _YEAR_HATS - _YEAR_HATS / 2)
             found.append(self._forecasts(drive, np.maximum(1 - distances, 0)))
@@ -157,20 +161,13 @@ class _Series:
         )
         level = slice(1, 1 + ramps.shape[1])
 
-        decay, gram = 0.5 ** (1 / (_HALF_LIFE_DAYS * day)), np.zeros((features.shape[1] + 1,) * 2)
-        paths, residuals, trusted, begin = [], [], [], 0
-        for end in self.ends:
-            roots = np.sqrt(self.weights[begin:end] * decay ** np.arange(end - begin - 1, -1, -1))[:, None]
-            rows = np.column_stack([features[begin:end], self.targets[begin:end]]) * roots
-            gram, begin = gram * decay ** (end - begin) + rows.T @ rows, end
+        readout = DiscountedRidge(features.shape[1], _RIDGE, decay=0.5 ** (1 / (_HALF_LIFE_DAYS * day)))
+        paths, residuals, trusted = [], [], []
+        for begin, end in pairwise([0, *self.ends]):
             recent = slice(max(0, end - _RESIDUAL_ROWS), end)
-            # Huber's weights, once: the new rows that are far off give back some of theirs.
-            weights = _solved(gram)
-            limit = _HUBER * np.median(np.abs(self.targets[recent] - features[recent] @ weights))
-            misses = np.abs(rows @ np.append(weights, -1)) / (roots[:, 0] + 1e-300)
-            far = rows[misses > limit] * np.sqrt(1 - limit / misses[misses > limit])[:, None]
-            gram -= far.T @ far
-            weights = _solved(gram)
+            weights = readout.add(features[begin:end], self.targets[begin:end], self.weights[begin:end])
+            typical_error = np.median(np.abs(self.targets[recent] - features[recent] @ weights))
+            weights = readout.reweight(weights, _HUBER * typical_error)
             ahead = features[end : end + self.horizon].copy()
             ahead[:, level] = features[end - 1, level]
             paths.append(ahead @ weights)
@@ -189,9 +186,3 @@ class _Series:
         )[0]
         scaled = self.centre + self.scale * (np.array(paths) + rest)
         return (scaled if self.least is None else np.exp(scaled.clip(max=30))) * (self.units[0] / self.units[:, None])
-
-
-def _solved(gram: Floats) -> Floats:
-    """The ridge regression of the last column on the others."""
-    penalised = gram[:-1, :-1] + _RIDGE * np.eye(len(gram) - 1)
-    return linalg.cho_solve(linalg.cho_factor(penalised, check_finite=False), gram[:-1, -1])

@@ -39,7 +39,7 @@ def forecast(origins: Origins) -> list[Forecast]:
         for members in aligned(origins):
             windows = origins.windows.select(members[:, 0])[0]
             rows = np.column_stack([origins.windows.select(member)[1] for member in members.T])
-            values, trusted = view.adjusted[rows], np.asarray(origins.trusted[rows].all(axis=1))
+            values, trusted = view.adjusted[rows], np.asarray(origins.past.trusted[rows].all(axis=1))
             affordable = windows.sum(trusted).astype(np.int64) // (ROWS_PER_WEIGHT * members.shape[1] + 1)
             level_lags = first_lags(_ORDERS[np.searchsorted(_ORDERS, affordable, side="right") - 1])
             levels[members] = autoregression(windows, values, trusted, level_lags, LEVEL_RIDGE, origins.horizon)[0].mT

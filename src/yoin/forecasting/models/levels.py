@@ -16,13 +16,13 @@ _ROWS, _MEDIAN_ROWS = 64, 24
 
 def forecast(origins: Origins) -> list[Forecast]:
     windows, view, steps = origins.windows, origins.log, np.arange(1.0, origins.horizon + 1)
-    drift = recent_slopes(windows, view.adjusted, drift_rows(origins.seasons))[:, None] / 2
+    drift = recent_slopes(windows, view.adjusted, drift_rows(origins.traits.seasons))[:, None] / 2
     recent, exists = windows.last(view.adjusted, _ROWS)
     ages = np.arange(_ROWS - 1.0, -1, -1)
     recent += drift * ages
     weights = (1 - _ALPHAS) ** ages[:, None]
     levels = (recent * exists) @ weights / (exists @ weights)
-    cycle = np.clip(origins.seasons[:, :1], 7, _MEDIAN_ROWS)
+    cycle = np.clip(origins.traits.seasons[:, :1], 7, _MEDIAN_ROWS)
     middle = levels[:, [1]] + drift * steps
     span = np.minimum(cycle, windows.lengths[:, None] - 1).astype(np.int64)
     pace = (recent[:, -1:] - np.take_along_axis(recent, _ROWS - 1 - span, axis=1)) / span

@@ -15,10 +15,13 @@ _SHIFT_ROWS = 48
 
 def forecast(origins: Origins) -> list[Forecast]:
     windows, horizon = origins.windows, origins.horizon
-    short, long = origins.seasons[:, 0], np.where(origins.seasons[:, 1] % 1 == 0, origins.seasons[:, 1], 0)
+    short, long = (
+        origins.traits.seasons[:, 0],
+        np.where(origins.traits.seasons[:, 1] % 1 == 0, origins.traits.seasons[:, 1], 0),
+    )
     naive, seasonal, longer = (
-        repeated(windows, origins.values, period, horizon)
-        for period in (np.ones(len(origins)), baseline_period(origins), long)
+        repeated(windows, origins.past.values, period, horizon)
+        for period in (np.ones(len(origins)), _shortest_period(origins), long)
     )
     longer[long == 0] = np.nan
 
@@ -35,11 +38,11 @@ def forecast(origins: Origins) -> list[Forecast]:
     return [Forecast(paths) for paths in (naive, seasonal, longer, view.restore(typical), view.restore(shifted))]
 
 
-def baseline_period(origins: Origins) -> Floats:
+def _shortest_period(origins: Origins) -> Floats:
     """For the seasonal naive forecast: the first season found, or else the calendar's first, given one cycle."""
     possible = origins.batch.periods[origins.series, 0]
     fallback = np.where((possible > 0) & (possible <= origins.windows.lengths), possible, 1.0)
-    return np.where(origins.seasons[:, 0] > 0, origins.seasons[:, 0], fallback)
+    return np.where(origins.traits.seasons[:, 0] > 0, origins.traits.seasons[:, 0], fallback)
 
 
 def repeated(windows: Windows, values: Floats, periods: Floats, horizon: int) -> Floats:

@@ -2,13 +2,13 @@
 
 import numpy as np
 from scipy import ndimage
-from scipy.linalg import lapack
 
 from yoin._base import Bools, Floats, Ints
 from yoin._base.scaling import centre_and_scale
 from yoin._base.threads import map_on_threads
 from yoin.forecasting.models.reservoirs import shared_network
 from yoin.forecasting.preprocessing.origins import Origins
+from yoin.linear.normal_equations import ridge_weights
 from yoin.reservoir.kernels.blocks import all_states
 from yoin.reservoir.kernels.lane_loops import Loop, run_loops
 from yoin.reservoir.search.closed_loops import closed_loop_settings, fit_closed_loop
@@ -56,7 +56,7 @@ def _columns(origins: Origins, members: Ints, rows: int) -> tuple[Floats, Bools]
     """The latest values of origins that share their rows, in the user's units, and the rows that all of them trust."""
     values, raw, trusted, is_outlier = (
         np.column_stack([origins.windows.part(flat, member)[-rows:] for member in members])
-        for flat in (origins.values, origins.raw, origins.trusted, origins.is_outlier)
+        for flat in (origins.past.values, origins.past.with_outliers, origins.past.trusted, origins.past.is_outlier)
     )
     # To a linear model a burst is an outlier, but here it may be the dynamics.
     if is_outlier.any():
@@ -79,7 +79,7 @@ def _held_out_errors(origins: Origins, members: Ints) -> tuple[Floats, Floats]:
         return np.ones((2, outputs)), np.ones((2, outputs))
     rows = _Scale(values).apply(values)
     states = all_states(shared_network(_TEST_UNITS, outputs, origins.batch.seed, **_TESTER), [rows])
-    periods = {round(period) for period in origins.seasons[members[0]] if len(rows) > 3 * period > 0}
+    periods = {round(period) for period in origins.traits.seasons[members[0]] if len(rows) > 3 * period > 0}
     errors = []
     # Noise hides most of the gain one step ahead, so look further as well.
     for step in (1, 8):
@@ -93,9 +93,9 @@ def _held_out_errors(origins: Origins, members: Ints) -> tuple[Floats, Floats]:
         train, test = np.split(table[_WASHOUT // 2 :], [len(table) * 3 // 4 - _WASHOUT // 2])
         gram = train.T @ train
         for size, ridge in ((everything - _TEST_UNITS, 1e-8), (everything, 1e-6), (everything, 1e-2)):
-            _, weights, failed = lapack.dposv(gram[:size, :size] + ridge * np.eye(size), gram[:size, everything:])
+            weights = ridge_weights(gram, size, outputs, ridge)
             misses = np.abs(test[:, everything:] - test[:, :size] @ weights)
-            errors.append(misses.mean(axis=0) + (np.nan if failed else 1e-7))
+            errors.append(misses.mean(axis=0) + 1e-7)
     by_step = np.reshape(errors, (2, 3, outputs))
     return by_step[:, 0], np.fmin(by_step[:, 1], by_step[:, 2])
 

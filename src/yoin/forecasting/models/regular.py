@@ -22,10 +22,10 @@ def continued_exactly(origins: Origins) -> Continuation:
     windows, steps = origins.windows, np.arange(origins.horizon)
     paths, is_constant = (
         np.full((len(origins), origins.horizon), np.nan),
-        windows.max(origins.raw) == windows.min(origins.raw),
+        windows.max(origins.past.with_outliers) == windows.min(origins.past.with_outliers),
     )
-    known = np.where(origins.trusted, origins.values, np.nan)
-    for periods in (*origins.seasons.T[::-1], np.ones(len(origins))):
+    known = np.where(origins.past.trusted, origins.past.values, np.nan)
+    for periods in (*origins.traits.seasons.T[::-1], np.ones(len(origins))):
         lags = periods.astype(np.int64)
         # The last rows rule out nearly every series.
         back = np.arange(1, 4)[None]
@@ -45,9 +45,9 @@ def continued_exactly(origins: Origins) -> Continuation:
             is_exact = (some.max(rises) - some.min(rises) <= _ROUNDING) & (
                 2 * some.sum(rises == rises) > some.lengths - lag[:, 0]
             )
-            cycle = some.at(origins.values[rows], lag - steps % lag)
+            cycle = some.at(origins.past.values[rows], lag - steps % lag)
             paths[chosen[is_exact]] = (cycle + some.max(rises)[:, None] * (1 + steps // lag))[is_exact]
-    is_unbroken = (windows.sum(origins.is_outlier) == 0) & (windows.lengths >= _MIN_CERTAIN_ROWS)
+    is_unbroken = (windows.sum(origins.past.is_outlier) == 0) & (windows.lengths >= _MIN_CERTAIN_ROWS)
     is_linear = ~np.isnan(paths[:, 0])
     paths[~is_linear] = _compounded(origins)[~is_linear]
     return Continuation(paths, is_constant | (is_linear & is_unbroken))
@@ -56,14 +56,14 @@ def continued_exactly(origins: Origins) -> Continuation:
 def _compounded(origins: Origins) -> Floats:
     """(origins, horizon); NaN unless every row is the same multiple of the one before."""
     windows, paths = origins.windows, np.full((len(origins), origins.horizon), np.nan)
-    last, before, earlier = windows.at(origins.values, np.arange(1, 4)[None]).T
+    last, before, earlier = windows.at(origins.past.values, np.arange(1, 4)[None]).T
     # The last rows rule out nearly every series.
     may_be = np.abs(last * earlier - before**2) < _STEADY_RATE * np.abs(last - before) * before
     chosen = np.flatnonzero(may_be & (windows.lengths >= _MIN_COMPOUND_ROWS))
     if not len(chosen):
         return paths
     some, rows = windows.select(chosen)
-    values = origins.values[rows]
+    values = origins.past.values[rows]
     rates = np.where(some.positions > 0, some.changes(np.log(np.where(values > 0, values, np.nan))), np.nan)
     rate = some.sum(np.nan_to_num(rates)) / (some.lengths - 1)
     # A straight line would have made the rates differ by about as much as the series has grown.

@@ -80,7 +80,7 @@ def forecast(origins: Origins) -> list[Forecast]:
     windows, log, forecasts = origins.windows, origins.log, []
 
     def run(scale: str, adjusted: Floats) -> list[Smoothed]:
-        return smoothed(windows, adjusted, origins.seasons, origins.horizon, list(_BY_SCALE[scale].values()))
+        return smoothed(windows, adjusted, origins.traits.seasons, origins.horizon, list(_BY_SCALE[scale].values()))
 
     for scale, view in (("additive", origins.linear), ("log", log)):
         for paths, errors, _ in run(scale, view.adjusted):

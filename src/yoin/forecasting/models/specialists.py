@@ -5,6 +5,7 @@ import numpy as np
 from yoin._base import Bools, Floats
 from yoin.forecasting.models import closed_loops, driven, joint, joint_closed_loops
 from yoin.forecasting.models.candidate import Specialists
+from yoin.forecasting.preprocessing.batch import Batch
 from yoin.forecasting.preprocessing.origins import Origins
 
 KINDS: tuple[Specialists, ...] = (driven, joint, closed_loops, joint_closed_loops)
@@ -17,14 +18,13 @@ def choose_specialists(origins: Origins) -> Bools:
     chosen = np.zeros((len(origins.batch.layout), len(KINDS)), dtype=np.bool_)
     firsts = origins.select(np.unique(origins.series, return_index=True)[1])
     chosen[firsts.series] = np.column_stack([kind.suits(firsts) for kind in KINDS])
-    helpers = slice(len(chosen) - origins.batch.helpers, None)
-    chosen[helpers] = for_helpers(chosen[helpers])
-    return chosen
+    return with_helpers(origins.batch, chosen[: origins.batch.targets])
 
 
-def for_helpers(chosen: Bools) -> Bools:
-    """An observed input matters only to the kinds that forecast a group jointly."""
-    return chosen & [kind in (joint, joint_closed_loops) for kind in KINDS]
+def with_helpers(batch: Batch, chosen: Bools) -> Bools:
+    """The targets' choice, and then the observed inputs', which only join in the kinds that forecast a group."""
+    leaders = np.searchsorted(batch.groups[: batch.targets], batch.groups[batch.targets :])
+    return np.vstack([chosen, chosen[leaders] & [kind in (joint, joint_closed_loops) for kind in KINDS]])
 
 
 def run_specialists(origins: Origins, chosen: Bools) -> Floats:

@@ -1,5 +1,6 @@
 """The series that are forecast together, with all that is known of them."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,10 +36,24 @@ class Batch:
     horizon: int
     groups: Ints  # series with the same number are forecast jointly
     periods_given: bool = True
-    may_turn_negative: bool = False  # though they never were
+    bounds: tuple[float, float] | None = None  # the user's; None keeps a series that was never negative so
     seed: int = 0
     reservoir: bool = True
     known: Known | None = None
     phases: Ints | None = None  # each first row's place in its first period, on the calendar; -1 if it has none
     shared: Shared | None = None
     helpers: int = 0  # so many of the last series are observed inputs, whose own forecasts nobody wants
+
+    @property
+    def targets(self) -> int:
+        """How many of the first series are to be forecast."""
+        return len(self.layout) - self.helpers
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.bounds or (-math.inf, math.inf)
+
+    @property
+    def may_turn_negative(self) -> bool:
+        """Though they never were."""
+        return self.bounds is not None and self.bounds[0] < 0

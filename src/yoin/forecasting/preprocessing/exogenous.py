@@ -5,19 +5,17 @@ input gets no credit for merely drifting or cycling along with the series. Autom
 drops the inputs that do nothing, and spares those that clearly do.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from yoin._base import Bools, Floats, Ints
-from yoin._simd.compiler import kernel
+from yoin._base import Bools, Floats
 from yoin.forecasting.preprocessing.decomposition import decompose
 from yoin.forecasting.preprocessing.effects import Effect
 from yoin.forecasting.preprocessing.windows import Windows
+from yoin.linear.autocorrelated import AutocorrelatedRegression, paired_grams
 
 _REACH = 0.25  # of its past range: an input counts as no further outside that
-_CARRY_ROUNDS, _RELEVANCE_ROUNDS = 3, 6
-_VAGUE = 1e-8  # a ridge, for each row, on columns of unit scale
 _LOG_PREFERENCE = 1.0  # in log-likelihood
 _LOWEST_RATE = 0.1  # of an intermittent series' mean
 _PRIOR_SALES = 4  # a few sales say little about an input, however well it fits them
@@ -95,11 +93,10 @@ def input_effects(
     scales = np.sqrt(windows.mean(table**2))
     scales = np.where(scales > 1e-9 * np.append(np.ones(table.shape[1] - 2), [1e-3, 1e-3]), scales, np.inf)
     table = np.column_stack([np.ones(len(table)), table / windows.each(scales)])
-    grams = np.zeros((len(windows), 2 * table.shape[1], 2 * table.shape[1]))
-    _add_grams(table, trusted, windows.offsets, np.empty(grams.shape[1]), grams)
+    grams = paired_grams(table, trusted, windows.offsets)
 
     strictness = np.concatenate([inputs.strictness, np.full(len(flagged), 2.0)])
-    linear, log = (_Regression(grams, target) for target in (-2, -1))
+    linear, log = (AutocorrelatedRegression(grams, target) for target in (-2, -1))
     sizes = np.where(np.isfinite(scales[:, -2:]), scales[:, -2:], 1e-300)
     ratio = np.log(linear.noise / log.noise) + 2 * (np.log(sizes[:, 0]) - np.log(sizes[:, 1]) - windows.mean(logs))
     in_logs = is_positive & (linear.rows / 2 * ratio + _LOG_PREFERENCE * (1 if shared is None else 5) > 0)
@@ -157,64 +154,3 @@ def _pooled(own: Floats, log_slopes: Floats, shared: Floats) -> Floats:
     (estimates, precisions), (means, variances) = log_slopes, shared
     weights = 1 / (1 + precisions * variances)
     return np.where(np.isnan(means), own, estimates + weights * (means - estimates))
-
-
-class _Regression:
-    """Of one target, for every window, from the sums of products of the rows and the rows before them."""
-
-    def __init__(self, grams: Floats, target: int) -> None:
-        width = grams.shape[1] // 2
-        used = np.append(np.arange(width - 2), width + target)  # a constant, the inputs, the time; and the target
-        now, mixed, before = (grams[:, a + used[:, None], b + used] for a, b in ((0, 0), (width, 0), (width, width)))
-        self.rows = grams[:, 0, 0]
-        self.vague = _VAGUE * (self.rows[:, None] + 1) * np.ones(width - 2)
-        carry = np.ones((len(grams), 1, 1))
-        for _ in range(_CARRY_ROUNDS):
-            self.gram = now - carry * (mixed + mixed.mT) + carry**2 * before
-            errors = np.append(-self._solved(self.vague)[0], np.ones((len(grams), 1)), axis=1)[:, None]
-            carry = np.clip((errors @ mixed @ errors.mT) / (np.abs(errors @ before @ errors.mT) + 1e-12), 0, 1)
-        varying = (self.gram.diagonal(axis1=1, axis2=2)[:, 1:-1] > 0).sum(axis=1)
-        degrees = self.rows - varying - 1
-        squares = np.abs(errors @ self.gram @ errors.mT)[:, 0, 0] + 1e-14 * (self.rows + 1)
-        self.noise = np.where(degrees >= 2, squares / np.maximum(degrees, 1), 1e6)
-
-    def estimates(self) -> tuple[Floats, Floats]:
-        """By least squares, with their precisions."""
-        slopes, variances = self._solved(self.vague)
-        return slopes[:, 1:-1], np.reciprocal(self.noise[:, None] * variances[:, 1:-1])
-
-    def slopes(self, strictness: Floats) -> Floats:
-        """By MacKay's iteration. For unrelated inputs it ends by shrinking each by 1 - strictness / t^2."""
-        ridges = self.vague.copy()
-        for _ in range(_RELEVANCE_ROUNDS):
-            slopes, variances = self._solved(ridges)
-            determined = np.clip(1 - ridges * variances, 1e-9, 1)
-            ridges[:, 1:-1] = np.clip(
-                strictness * (determined * self.noise[:, None] / (slopes**2 + 1e-30))[:, 1:-1],
-                self.vague[:, 1:-1],
-                1e12,
-            )
-        slopes, variances = self._solved(ridges)
-        return (slopes * (ridges * variances < 0.9))[:, 1:-1]
-
-    def _solved(self, ridges: Floats) -> tuple[Floats, Floats]:
-        inverse: Any = np.linalg.inv(self.gram[:, :-1, :-1] + ridges[..., None] * np.eye(ridges.shape[1]))
-        return (inverse @ self.gram[:, :-1, -1:])[..., 0], inverse.diagonal(axis1=1, axis2=2)
-
-
-@kernel
-def _add_grams(table: Floats, trusted: Bools, offsets: Ints, pair: Floats, grams: Floats) -> None:
-    """Of each trusted row beside the trusted row before it. `pair` is scratch."""
-    width = table.shape[1]
-    for window in range(len(grams)):
-        earlier = -1
-        for row in range(offsets[window], offsets[window + 1]):
-            if trusted[row]:
-                if earlier >= 0:
-                    for column in range(width):
-                        pair[column], pair[width + column] = table[row, column], table[earlier, column]
-                    for first in range(len(pair)):
-                        line, factor = grams[window, first], pair[first]
-                        for second in range(len(pair)):
-                            line[second] += factor * pair[second]
-                earlier = row

@@ -4,11 +4,12 @@ Everything about an origin is worked out from the rows before it alone, which ke
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.ragged import taken
 from yoin.forecasting.preprocessing.batch import Batch
 from yoin.forecasting.preprocessing.effects import Effect
 from yoin.forecasting.preprocessing.events import Events
@@ -16,34 +17,48 @@ from yoin.forecasting.preprocessing.exogenous import InputEffects
 from yoin.forecasting.preprocessing.views import Transformed
 from yoin.forecasting.preprocessing.windows import Windows
 
-_FLAT = ("given", "raw", "values", "trusted", "is_outlier", "was_closed")
 
+class Past(NamedTuple):
+    """The rows that the origins have seen, laid out as their windows."""
 
-@dataclass(frozen=True)
-class Origins:
-    """The first six arrays are laid out as `windows`, and the others have a row for each. Values are in `units`."""
-
-    batch: Batch
-    windows: Windows
     given: Floats  # gaps filled, and nothing else
-    raw: Floats  # less the `effects`
+    with_outliers: Floats  # less the effects
     values: Floats  # outliers replaced too: what the candidates forecast
     trusted: Bools  # neither filled nor replaced
     is_outlier: Bools
     was_closed: Bools
-    series: Ints
-    ends: Ints  # the rows of its series that each origin has seen
-    units: Floats  # powers of two that bring the values near 1
-    doubt: Floats  # how far the level would move if a jump at the end were read the other way
-    seasons: Floats
-    is_closed: Bools  # (origins, horizon)
+
+
+class Traits(NamedTuple):
+    """What kind of series each origin has seen."""
+
+    seasons: Floats  # (origins, MAX_SEASONS): the periods, shortest first and then zeros
     floor: Floats  # zero for a series that was never negative and must stay so, and else minus infinity
     is_intermittent: Bools
+    doubt: Floats  # how far the level would move if a jump at the end were read the other way
+    is_closed: Bools  # (origins, horizon)
+
+
+class Effects(NamedTuple):
+    by_name: dict[str, Effect]  # any of "inputs", "events" and "season", in the order in which they were taken out
+    inputs: InputEffects | None = None  # the details of the first two, which a selection drops
+    events: Events | None = None
+
+
+@dataclass(frozen=True)
+class Origins:
+    """Arrays have a row for each origin. Values are in `units`."""
+
+    batch: Batch
+    series: Ints
+    ends: Ints  # the rows of its series that each origin has seen
+    windows: Windows  # the latest of those, which it learns from
+    units: Floats  # powers of two that bring the values near 1
+    past: Past
+    traits: Traits
+    effects: Effects
     linear: Transformed
     log: Transformed
-    effects: dict[str, Effect]  # any of "inputs", "events" and "season", in the order in which they were taken out
-    inputs: InputEffects | None  # the details of the first two, which a selection drops
-    events: Events | None
 
     def __len__(self) -> int:
         return len(self.series)
@@ -56,16 +71,16 @@ class Origins:
     def adjusted_floor(self) -> Floats:
         """The floor of `values`: there is none once an effect has been subtracted."""
         is_shifted = np.zeros(len(self), dtype=np.bool_)
-        for effect in self.effects.values():
+        for effect in self.effects.by_name.values():
             is_shifted |= ~effect.multiplies & (
                 (self.windows.sum(effect.past != 0) > 0) | effect.ahead[:, :1].any(axis=1)
             )
-        return np.where(is_shifted, -np.inf, self.floor)
+        return np.where(is_shifted, -np.inf, self.traits.floor)
 
     def factor_and_offset(self, names: tuple[str, ...] = ("inputs", "events", "season")) -> tuple[Floats, Floats]:
         """(origins, horizon): what puts those effects back into a forecast."""
         factor, offset = np.ones((len(self), self.horizon)), np.zeros((len(self), self.horizon))
-        for effect in (effect for name, effect in self.effects.items() if name in names):
+        for effect in (effect for name, effect in self.effects.by_name.items() if name in names):
             own_factor, own_offset = effect.factor_and_offset()
             factor, offset = factor * own_factor, offset + factor * own_offset
         return factor, offset
@@ -74,18 +89,15 @@ class Origins:
         if len(chosen) == len(self):
             return self
         windows, rows = self.windows.select(chosen)
-        arrays: dict[str, Any] = {
-            name: part[rows if name in _FLAT else chosen]
-            for name, part in vars(self).items()
-            if isinstance(part, np.ndarray)
-        }
         return replace(
             self,
+            series=self.series[chosen],
+            ends=self.ends[chosen],
             windows=windows,
+            units=self.units[chosen],
+            past=taken(self.past, rows),
+            traits=taken(self.traits, chosen),
+            effects=Effects({name: effect.select(chosen, rows) for name, effect in self.effects.by_name.items()}),
             linear=self.linear.select(chosen, rows),
             log=self.log.select(chosen, rows),
-            effects={name: effect.select(chosen, rows) for name, effect in self.effects.items()},
-            inputs=None,
-            events=None,
-            **arrays,
         )

@@ -11,7 +11,7 @@ from yoin.forecasting.preprocessing.effects import Effect
 from yoin.forecasting.preprocessing.events import Events, find_events
 from yoin.forecasting.preprocessing.exogenous import InputEffects, Inputs, input_effects
 from yoin.forecasting.preprocessing.imputation import interpolated
-from yoin.forecasting.preprocessing.origins import Origins
+from yoin.forecasting.preprocessing.origins import Effects, Origins, Past, Traits
 from yoin.forecasting.preprocessing.outliers import find_outliers
 from yoin.forecasting.preprocessing.seasons import find_seasons
 from yoin.forecasting.preprocessing.sharing import borrowed_season
@@ -73,26 +73,28 @@ def prepare(batch: Batch, series: Ints, ends: Ints) -> Origins:
     is_nonnegative = (windows.min(work.given) >= 0) & (not batch.may_turn_negative)
     return Origins(
         batch=batch,
-        windows=windows,
-        given=np.where(np.isnan(work.given), work.restored(values), work.given),
-        raw=raw,
-        values=values,
-        trusted=trusted,
-        is_outlier=is_outlier,
-        was_closed=work.closed,
         series=series,
         ends=ends,
+        windows=windows,
         units=work.units,
-        doubt=doubt,
-        seasons=seasons,
-        is_closed=work.closed_ahead,
-        floor=np.where(is_nonnegative, 0.0, -np.inf),
-        is_intermittent=work.is_intermittent,
+        past=Past(
+            given=np.where(np.isnan(work.given), work.restored(values), work.given),
+            with_outliers=raw,
+            values=values,
+            trusted=trusted,
+            is_outlier=is_outlier,
+            was_closed=work.closed,
+        ),
+        traits=Traits(
+            seasons=seasons,
+            floor=np.where(is_nonnegative, 0.0, -np.inf),
+            is_intermittent=work.is_intermittent,
+            doubt=doubt,
+            is_closed=work.closed_ahead,
+        ),
+        effects=Effects(work.effects, work.input_effects, work.events),
         linear=transformed(windows, values, trusted, seasons, batch.horizon),
         log=transformed(windows, values, trusted, seasons, batch.horizon, log_shift(windows, values, in_logs)),
-        effects=work.effects,
-        inputs=work.input_effects,
-        events=work.events,
     )
 
 

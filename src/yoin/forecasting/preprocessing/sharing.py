@@ -44,16 +44,18 @@ class SharedSums(NamedTuple):
 def shared_sums(origins: Origins, latest: Ints) -> SharedSums:
     """From those origins, one for each series."""
     batch, slopes, seasons = origins.batch, np.zeros((5, 0)), {}
-    if origins.inputs is not None:
-        estimates, precisions = origins.inputs.log_slopes[:, latest]
+    if origins.effects.inputs is not None:
+        estimates, precisions = origins.effects.inputs.log_slopes[:, latest]
         # No one series, however exact, may speak for the rest.
         weights = np.where(precisions > 1e-3, 1 / (1 / (precisions + 1e-300) + 0.01 * estimates**2 + 1e-8), 0)
         slopes = np.array([weights > 0, weights, weights**2, weights * estimates, weights * estimates**2]).sum(axis=1)
     if batch.phases is not None:
         periods, phases = batch.periods[origins.series[latest], 0], batch.phases[origins.series[latest]]
-        is_usable = (phases >= 0) & (origins.windows.lengths[latest] >= 2 * periods) & (origins.floor[latest] == 0)
+        is_usable = (
+            (phases >= 0) & (origins.windows.lengths[latest] >= 2 * periods) & (origins.traits.floor[latest] == 0)
+        )
         patterns = origins.log.seasons.past[0] * origins.windows.each(
-            origins.log.scale * (origins.seasons[:, 0] == batch.periods[origins.series, 0])
+            origins.log.scale * (origins.traits.seasons[:, 0] == batch.periods[origins.series, 0])
         )
         for period in np.unique(periods[is_usable]).astype(np.int64).tolist():
             own = is_usable & (periods == period)

@@ -1,9 +1,10 @@
 """The forecaster. What the user gave is kept for ever; what was fitted is read only by the method that fitted it."""
 
 from yoin.forecasting.ensemble.adaptation import Adaptation
-from yoin.forecasting.ensemble.backtest import Backtest, Weighting
-from yoin.forecasting.fitting import METHOD, Fit, Part
+from yoin.forecasting.ensemble.backtest import Backtest
+from yoin.forecasting.ensemble.weighting import Weighting
 from yoin.forecasting.forecaster import Fitted, Forecaster
+from yoin.forecasting.pipeline import METHOD, Fit, Part
 from yoin.forecasting.preprocessing.batch import Shared
 from yoin.forecasting.settings import Settings
 from yoin.persistence.schema import FLAG, NUMBER, TEXT, WHOLE, Array, ListOf, Maybe, Model, Pairs, Record, Versioned
@@ -35,8 +36,10 @@ _BACKTEST = Record(
     Backtest,
     {
         "cutoffs": Array(None, None, kinds="i"),
-        "forecasts": Array(None, None, None, 3),
+        "mean": Array(None, None, None),
+        "median": Array(None, None, None),
         "scores": Array(None, None, None),
+        "seasons": Array(None, None),
         "horizons": Array(None),
         "weighting": _WEIGHTING,
     },

@@ -26,3 +26,15 @@ class Knots(NamedTuple):
         """(horizon, knots): each step's share of each knot. Steps beyond the last knot keep to it."""
         places = np.log(np.arange(1, horizon + 1) / self.first) / np.log(self.ratio) + 0.5
         return np.maximum(1 - np.abs(places.clip(0, knots - 1)[:, None] - np.arange(knots)), 0)
+
+    def gathered(self, sums: Floats) -> Floats:
+        """From (series, horizon, cutoffs, columns) to (series, cutoffs, knots, columns): each knot's evidence."""
+        return self.evidence(sums.shape[1]) @ sums.swapaxes(1, 2)
+
+    def at_steps(self, values: Floats, horizon: int) -> Floats:
+        """From (..., knots) to (..., horizon)."""
+        return values @ self.interpolation(values.shape[-1], horizon).T
+
+
+WEIGHT_KNOTS = Knots(24, 2.5)  # ranking forty candidates takes many errors, so these are few
+SCALE_KNOTS = Knots(2, 2.0)  # a width takes few, and changes most in the first steps

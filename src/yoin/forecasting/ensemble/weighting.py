@@ -1,0 +1,122 @@
+"""What a series' past errors say: each candidate's weight, the gate's share against their blend, and the width.
+
+Arrays are (series, origins, horizon, ...). What is learned is held at a few knots along the horizon.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from yoin._base import Bools, Floats, Ints
+from yoin.forecasting.ensemble.candidates import NAMES, CandidateForecasts
+from yoin.forecasting.ensemble.knots import SCALE_KNOTS, WEIGHT_KNOTS
+from yoin.forecasting.ensemble.widths import expected_errors, log_scales
+from yoin.forecasting.models.specialists import KINDS
+
+_UNTESTED_GATE_SHARE = 0.7  # with no backtest the blend has only the gate's ranking to go on, and is the weaker
+_TIE = 0.002  # of the median error: it keeps one lucky step, or one exact tie, from settling everything
+_POWER_A_HORIZON, _LEAST_POWER, _MOST_POWER = 0.35, 1.5, 12.0
+_SHORTEST_HORIZON = 6  # errors of nearby rows are alike, so a shorter horizon gives no more evidence than this
+_TINY = 1e-290
+
+
+class Weighting(NamedTuple):
+    """What the backtest settled for the next forecast."""
+
+    penalties: Floats  # (series, knots, candidates): minus the log of each one's weight
+    gate_shares: Floats  # (series, knots)
+    log_scales: Floats  # (series, other knots): of the gate's quantiles
+    specialists: Bools  # (series, kinds)
+
+
+def untested_weighting(count: int, horizon: int) -> Weighting:
+    weight_knots, scale_knots = (len(knots.reaches(horizon)) for knots in (WEIGHT_KNOTS, SCALE_KNOTS))
+    return Weighting(
+        penalties=np.zeros((count, weight_knots, len(NAMES))),
+        gate_shares=np.full((count, weight_knots), _UNTESTED_GATE_SHARE),
+        log_scales=np.zeros((count, scale_knots)),
+        specialists=np.zeros((count, len(KINDS)), dtype=np.bool_),
+    )
+
+
+class SettledWeighting:
+    """For the one origin at the end of each series: what its backtest settled."""
+
+    def __init__(self, weighting: Weighting) -> None:
+        self._weighting = weighting
+
+    def penalties(self, paths: Floats, in_use: Ints) -> Floats:
+        return self._weighting.penalties[:, None][..., in_use]
+
+    def gate_shares(self, gate: Floats, blend: Floats) -> Floats:
+        return self._weighting.gate_shares[:, None]
+
+    def log_scales(self, median: Floats) -> Floats:
+        return self._weighting.log_scales[:, None]
+
+
+class RollingWeighting:
+    """For the origins of a backtest: each learns from the outcomes that it has seen of the earlier ones.
+
+    The end of the series learns in the same way, as one more cutoff, and `settled` gives that once all three
+    methods have been asked.
+    """
+
+    def __init__(self, cutoffs: Ints, lengths: Ints, actual: Floats, candidates: CandidateForecasts) -> None:
+        horizon, all_cutoffs = actual.shape[2], np.column_stack([cutoffs, lengths])
+        self._candidates = candidates
+        # Where the outcome was certain, it says nothing about any candidate.
+        self.actual = np.where(candidates.is_certain, np.nan, actual)
+        is_past = cutoffs[:, None, None, :] + np.arange(horizon)[:, None, None] < all_cutoffs[:, None, :, None]
+        # (series, horizon, cutoffs, origins): 1 where that cutoff has seen the outcome of that origin's step.
+        self._seen = (is_past & ~np.isnan(self.actual).swapaxes(1, 2)[:, :, None]).astype(np.float64)
+        self._power = _power(all_cutoffs, horizon)
+        # Forecasts that overlap share their errors: so many rows hold about rows / sqrt(horizon) separate ones.
+        earliest = np.where(cutoffs > 0, cutoffs, lengths[:, None]).min(axis=1, keepdims=True)
+        room = np.maximum(all_cutoffs - earliest, 0) / np.sqrt(horizon)
+        self.horizons = np.minimum(self._seen[:, 0].sum(axis=2), room)
+
+    def penalties(self, paths: Floats, in_use: Ints) -> Floats:
+        """p log(E_k / E), for a candidate's mean absolute error E_k and that E of the median candidate.
+
+        Steps count alike however large their errors, so being right early on is not drowned out by the last steps.
+        """
+        errors = np.abs(paths - self.actual[..., None])
+        is_absent = np.isnan(errors)
+        middle = (errors.shape[3] - is_absent.sum(axis=3, keepdims=True)) // 2
+        median = np.nan_to_num(np.take_along_axis(np.sort(errors, axis=3), middle, axis=3))
+        sums, median_sums = self._sums(np.where(is_absent, median, errors)), self._sums(median)
+        tie, counts = _TIE * median_sums + _TINY, self._seen.sum(axis=3, keepdims=True)
+        ratios = np.log(sums + tie) - np.log(median_sums + tie)
+        mean_ratios = WEIGHT_KNOTS.gathered(ratios * counts) / np.maximum(WEIGHT_KNOTS.gathered(counts), 1)
+        penalties = self._power[..., None] * mean_ratios
+        self._last_penalties = np.zeros((len(paths), penalties.shape[2], len(NAMES)))
+        self._last_penalties[..., in_use] = penalties[:, -1]
+        return penalties[:, :-1]
+
+    def gate_shares(self, gate: Floats, blend: Floats) -> Floats:
+        """1 / (1 + (E_gate / E_blend)^p). With no errors seen, it is a half."""
+        errors = np.abs(np.stack([gate, blend], axis=3) - self.actual[..., None])
+        sums = self._sums(np.nan_to_num(errors / self._candidates.gate.sigma[..., None]))
+        logs = np.log(WEIGHT_KNOTS.gathered(sums) + _TINY)
+        self._shares = 1 / (1 + np.exp(np.clip(self._power * (logs[..., 0] - logs[..., 1]), -50, 50)))
+        return self._shares[:, :-1]
+
+    def log_scales(self, median: Floats) -> Floats:
+        sigma = self._candidates.gate.sigma
+        errors, expected = (self.actual - median) / sigma, expected_errors(self._candidates, median) / sigma
+        self._scales = log_scales(errors.clip(-20, 20), expected, self._seen, self.horizons)
+        return self._scales[:, :-1]
+
+    def settled(self, specialists: Bools) -> Weighting:
+        return Weighting(self._last_penalties, self._shares[:, -1], self._scales[:, -1], specialists)
+
+    def _sums(self, columns: Floats) -> Floats:
+        """From (series, origins, horizon, columns) to (series, horizon, cutoffs, columns), over the origins seen."""
+        return self._seen @ columns.swapaxes(1, 2)
+
+
+def _power(cutoffs: Ints, horizon: int) -> Floats:
+    """(series, cutoffs, knots). A heuristic: the more horizons a series has room for, the better its errors rank."""
+    reaches = np.clip(WEIGHT_KNOTS.reaches(horizon), _SHORTEST_HORIZON, max(horizon, _SHORTEST_HORIZON))
+    return np.clip(_POWER_A_HORIZON * cutoffs[..., None] / reaches, _LEAST_POWER, _MOST_POWER)

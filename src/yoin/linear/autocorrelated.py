@@ -1,0 +1,90 @@
+"""Many small regressions whose errors are autocorrelated, by Cochrane and Orcutt's method.
+
+    y_t - r y_(t-1) = (x_t - r x_(t-1))' b + e_t
+
+The slopes b and the autocorrelation r are fitted in turn. Both need only the sums of products of each row beside the
+row before it, so the rows are read once.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from yoin._base import Bools, Floats, Ints
+from yoin._simd.compiler import kernel
+
+_CORRELATION_ROUNDS, _RELEVANCE_ROUNDS = 3, 6  # further ones change nothing that a forecast would show
+_VAGUE = 1e-8  # a ridge, for each row, on columns of unit scale
+_IRRELEVANT = 0.9  # a slope of which the ridge takes more than this share is on its way to zero
+
+
+class AutocorrelatedRegression:
+    """Of one target, for each of the `paired_grams`.
+
+    Their table has a constant, the inputs, the time, and then two targets, of which `target` is -2 or -1.
+    """
+
+    def __init__(self, grams: Floats, target: int) -> None:
+        width = grams.shape[1] // 2
+        used = np.append(np.arange(width - 2), width + target)
+        now, mixed, before = (grams[:, a + used[:, None], b + used] for a, b in ((0, 0), (width, 0), (width, width)))
+        self.rows = grams[:, 0, 0]
+        self._vague = _VAGUE * (self.rows[:, None] + 1) * np.ones(width - 2)
+        correlation = np.ones((len(grams), 1, 1))
+        for _ in range(_CORRELATION_ROUNDS):
+            self._gram = now - correlation * (mixed + mixed.mT) + correlation**2 * before
+            to_errors = np.append(-self._solved(self._vague)[0], np.ones((len(grams), 1)), axis=1)[:, None]
+            lagged, squares = (to_errors @ products @ to_errors.mT for products in (mixed, before))
+            correlation = np.clip(lagged / (np.abs(squares) + 1e-12), 0, 1)
+        varying = (self._gram.diagonal(axis1=1, axis2=2)[:, 1:-1] > 0).sum(axis=1)
+        degrees = self.rows - varying - 1
+        squares = np.abs(to_errors @ self._gram @ to_errors.mT)[:, 0, 0] + 1e-14 * (self.rows + 1)
+        self.noise = np.where(degrees >= 2, squares / np.maximum(degrees, 1), 1e6)  # the variance of e
+
+    def estimates(self) -> tuple[Floats, Floats]:
+        """The inputs' slopes by least squares, with their precisions."""
+        slopes, variances = self._solved(self._vague)
+        return slopes[:, 1:-1], np.reciprocal(self.noise[:, None] * variances[:, 1:-1])
+
+    def slopes(self, strictness: Floats) -> Floats:
+        """By automatic relevance determination, with MacKay's iteration.
+
+        For inputs that are unrelated to each other, it ends by shrinking each slope by 1 - strictness / t^2.
+        """
+        ridges = self._vague.copy()
+        for _ in range(_RELEVANCE_ROUNDS):
+            slopes, variances = self._solved(ridges)
+            determined = np.clip(1 - ridges * variances, 1e-9, 1)
+            wanted = strictness * (determined * self.noise[:, None] / (slopes**2 + 1e-30))[:, 1:-1]
+            ridges[:, 1:-1] = np.clip(wanted, self._vague[:, 1:-1], 1e12)
+        slopes, variances = self._solved(ridges)
+        return (slopes * (ridges * variances < _IRRELEVANT))[:, 1:-1]
+
+    def _solved(self, ridges: Floats) -> tuple[Floats, Floats]:
+        """The slopes, and their variances for a noise of 1."""
+        inverse: Any = np.linalg.inv(self._gram[:, :-1, :-1] + ridges[..., None] * np.eye(ridges.shape[1]))
+        return (inverse @ self._gram[:, :-1, -1:])[..., 0], inverse.diagonal(axis1=1, axis2=2)
+
+
+def paired_grams(table: Floats, trusted: Bools, offsets: Ints) -> Floats:
+    """For each part of the table, the Gram matrix of each trusted row beside the trusted row before it."""
+    grams = np.zeros((len(offsets) - 1, 2 * table.shape[1], 2 * table.shape[1]))
+    _add_grams(table, trusted, offsets, np.empty(grams.shape[1]), grams)
+    return grams
+
+
+@kernel
+def _add_grams(table: Floats, trusted: Bools, offsets: Ints, pair: Floats, grams: Floats) -> None:
+    width = table.shape[1]
+    for part in range(len(grams)):
+        earlier = -1
+        for row in range(offsets[part], offsets[part + 1]):
+            if trusted[row]:
+                if earlier >= 0:
+                    for column in range(width):
+                        pair[column], pair[width + column] = table[row, column], table[earlier, column]
+                    for first in range(len(pair)):
+                        line, factor = grams[part, first], pair[first]
+                        for second in range(len(pair)):
+                            line[second] += factor * pair[second]
+                earlier = row

@@ -12,7 +12,7 @@ from reference import generec as reference
 
 import yoin
 from yoin import KinaseNetwork, LeabraNetwork
-from yoin.generec.tasks import RELATIONS, family_trees, random_pairs
+from yoin.generec.tasks import RELATIONS, ab_ac, family_trees, lines, random_pairs
 
 X, Y = random_pairs()
 IMPOSSIBLE = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [1, 1, 0, 0], [0, 0, 1, 1]]), np.eye(2)[[0, 0, 1, 1]]
@@ -158,3 +158,85 @@ def test_data_that_are_no_activities_are_refused(kind):
         kind().fit(255 * X, Y)
     with pytest.raises(yoin.InputError, match="Y has 24 rows"):
         kind().fit(X, Y[1:])
+
+
+def test_the_kinase_network_refuses_a_second_hidden_layer_and_missing_targets():
+    with pytest.raises(yoin.InputError, match=r"several layers.*LeabraNetwork"):
+        KinaseNetwork((49, 49)).fit(X, Y)
+    with pytest.raises(yoin.InputError, match="Y is None"):
+        KinaseNetwork().fit(X, None)
+
+
+def assert_same_weights(first, second):
+    for path, weights in first.weights_.items():
+        assert_array_equal(weights, second.weights_[path])
+
+
+@pytest.mark.parametrize("targets", [Y, None])
+@pytest.mark.parametrize("reset", [True, False])
+def test_leabras_epochs_one_by_one_equal_a_fit_even_through_a_file(targets, reset, tmp_path):
+    model = LeabraNetwork(reset=reset)
+    for _ in range(4):
+        yoin.save(model.partial_fit(X, targets), tmp_path / "m")
+        model = yoin.load(tmp_path / "m")
+    whole = LeabraNetwork(reset=reset, max_iter=4).fit(X, targets)
+    assert_same_weights(model, whole)
+    assert (model.n_iter_, model.error_curve_) == (4, whole.error_curve_)
+
+
+def test_leabra_learns_row_by_row_as_in_one_epoch_in_order():
+    model = LeabraNetwork()
+    for row in range(len(X)):
+        model.partial_fit(X[[row]], Y[[row]])
+    assert_same_weights(model, LeabraNetwork(max_iter=1, shuffle=False).fit(X, Y))
+
+
+def test_a_weight_that_was_edited_is_where_learning_goes_on_from():
+    model = LeabraNetwork(20, max_iter=2).fit(X, Y)
+    model.weights_["input", "hidden 1"][:, :5] = 0
+    assert model.partial_fit(X, Y).weights_["input", "hidden 1"][:, :5].max() < 0.01
+
+
+def test_a_second_list_is_learned_at_the_cost_of_the_first():
+    X_ab, B, X_ac, C = ab_ac()
+    model = LeabraNetwork(49).fit(X_ab, B)
+    assert model.score(X_ab, B) == 1
+    for _ in range(40):
+        model.partial_fit(X_ac, C)
+    assert model.score(X_ac, C) == 1
+    assert model.score(X_ab, B) < 0.4
+
+
+@pytest.mark.parametrize("hidden", [20, (49, 49)])
+def test_with_no_targets_leabra_finds_the_lines_that_pairs_are_made_of(hidden):
+    def lines_found(**settings):
+        model = LeabraNetwork(hidden, **settings).fit(lines(2))
+        assert len(np.unique(model.transform(lines(1)) > 0.5, axis=0)) == 10
+        likeness = np.corrcoef(lines(1), model.weights_["input", "hidden 1"].T)[:10, 10:]
+        return (likeness.max(axis=1) > 0.8).sum()
+
+    assert lines_found(learning_rate=1e-9, max_iter=1) == 0
+    assert np.mean([lines_found(random_state=seed) for seed in range(3)]) >= 8
+
+
+def test_a_trial_with_no_target_changes_only_the_weights_into_hidden_layers():
+    model = LeabraNetwork(20, max_iter=3).fit(X, Y)
+    before = deepcopy(model.weights_)
+    after = model.partial_fit(X).weights_
+    assert_allclose(after["hidden 1", "output"], before["hidden 1", "output"], atol=1e-6)
+    assert np.abs(after["input", "hidden 1"] - before["input", "hidden 1"]).max() > 0.01
+    assert (model.n_iter_, len(model.error_curve_)) == (4, 3)
+
+
+def test_a_network_with_no_outputs_answers_with_its_last_layer_and_takes_no_targets():
+    model = LeabraNetwork((30, 12), max_iter=2).fit(X)
+    assert_array_equal(model.predict(X), model.transform(X))
+    assert_allclose(model.transform(X), model.settle(X).minus.activity[-1][-1])
+    assert yoin.plot.network(model).axes
+    assert yoin.plot.settling(model.settle(X[:1])).axes
+    for call in (model.partial_fit, model.score, model.settle):
+        with pytest.raises(yoin.InputError, match="no outputs"):
+            call(X, Y)
+    for settings in ({"hebbian": 0}, {"hidden_layer_sizes": ()}, {"output_layer_sizes": (5, 20)}):
+        with pytest.raises(yoin.InputError, match="Y"):
+            LeabraNetwork(**settings).fit(X)

@@ -27,7 +27,7 @@ JOBS = {
     "GeneRecRegressor": Job(
         {"max_iter": 3}, ROWS, lambda x: (x, x[:, 0]), lambda m, x: m.predict(x), "data", in_pieces=STEADY
     ),
-    "LeabraNetwork": associator({"max_iter": 3}),
+    "LeabraNetwork": associator({"max_iter": 3})._replace(in_pieces={"max_iter": 1, "shuffle": False}),
     "KinaseNetwork": associator({"max_iter": 3}),
     "BoltzmannMachine": machine({"n_components": 3, "max_iter": 5}),
     "RestrictedBoltzmannMachine": machine({"n_components": 3, "max_iter": 5}),

@@ -1,7 +1,7 @@
 """What Leabra and the kinase network share: they learn pairs of patterns, in one timed trial for each."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from yoin._base import Bools, Floats
-from yoin._base.checks import is_auto, real_number, whole_number
-from yoin._base.fitting import starts_afresh
+from yoin._base.checks import is_auto, real_number
 from yoin._base.seeds import fixed_seed
 from yoin._base.threads import map_on_threads
 from yoin.errors import InputError
@@ -48,6 +47,7 @@ class Associator(BaseEstimator, ABC):
     max_iter: int
     tol: float | Auto
     random_state: RandomState
+    n_iter_: int
     error_curve_: list[int]
     loss_curve_: list[float]
 
@@ -58,43 +58,36 @@ class Associator(BaseEstimator, ABC):
     @abstractmethod
     def _trials(self) -> TrialRunner: ...
 
-    @starts_afresh
-    def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
-        """Learn from the start, until no pattern is wrong or for ``max_iter`` epochs.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_patterns, n_inputs)
-            The input units' activities, from 0 to 1.
-        Y : array-like of shape (n_patterns, n_outputs)
-            The output units' wanted activities, from 0 to 1.
-
-        Returns
-        -------
-        self
-        """
-        inputs = input_patterns(self, X, reset=True)
-        targets, epochs = target_patterns(Y, len(inputs)), whole_number("max_iter", self.max_iter)
+    def _begin(self, inputs: Floats, Y: ArrayLike | None) -> Floats:
+        """Draw the untrained network, and return the targets. With no Y they have no column."""
+        targets = np.empty((len(inputs), 0)) if Y is None else target_patterns(Y, len(inputs))
         remember_names(self, Y)
         self.n_outputs_, self.flat_target_ = targets.shape[1], np.ndim(Y) == 1
-        tolerance, seed = self._tolerance(targets), fixed_seed(self.random_state)
-        self._draw(inputs, targets, np.random.default_rng(seed))
-        trials, self.error_curve_, self.loss_curve_ = self._trials(), [], []
+        self.seed_, self.n_iter_, self.error_curve_, self.loss_curve_ = fixed_seed(self.random_state), 0, [], []
+        self._draw(inputs, targets, np.random.default_rng(self.seed_))
+        return targets
+
+    def _learn(self, trials: TrialRunner, inputs: Floats, targets: Floats, epochs: int, shuffle: bool = True) -> None:
+        """For that many epochs, or until no pattern is wrong."""
+        tolerance, count = self._tolerance(targets), len(inputs)
 
         def learn(epoch: int) -> bool:
-            order, errors = epoch_rng(seed, epoch).permutation(len(inputs)), np.empty_like(targets)
-            progress = progress_at(epoch, epochs, len(order))
-            for part in pieces(len(order), WORK_AT_ONCE / (_WORK_A_WEIGHT * trials.weights)):
+            order = epoch_rng(self.seed_, self.n_iter_).permutation(count) if shuffle else np.arange(count)
+            progress, errors = progress_at(epoch, epochs, count), np.empty_like(targets)
+            for part in pieces(count, WORK_AT_ONCE / (_WORK_A_WEIGHT * trials.weights)):
                 rows = order[part]
                 errors[rows] = trials.learn(inputs[rows], targets[rows], progress[part]) - targets[rows]
+            self.n_iter_ += 1
+            if not targets.size:
+                return False
             self.loss_curve_.append(float((errors**2).sum(axis=1).mean()))
             self.error_curve_.append(int(_is_wrong(errors, tolerance).sum()))
+            if self.error_curve_[-1] or epoch + 1 == epochs:
+                return False
             # The weights went on changing through a faultless epoch, so they are tried once more as they now are.
-            return not self.error_curve_[-1] and not _is_wrong(_answers(trials, inputs) - targets, tolerance).any()
+            return not _is_wrong(for_each_row(trials.answer, inputs) - targets, tolerance).any()
 
         run_epochs(epochs, learn)
-        self.n_iter_ = len(self.error_curve_)
-        return self
 
     def predict(self, X: ArrayLike) -> Floats:
         """Give the output layer's activity in the minus phase. Each row starts from rest.
@@ -107,10 +100,10 @@ class Associator(BaseEstimator, ABC):
         Returns
         -------
         ndarray of shape (n_patterns, n_outputs)
-            From 0 to 1.
+            From 0 to 1. A network that learned without Y has no output layer, and gives its last hidden layer.
         """
         check_is_fitted(self, "n_iter_")
-        answers = _answers(self._trials(), input_patterns(self, X, reset=False))
+        answers = for_each_row(self._trials().answer, input_patterns(self, X, reset=False))
         return answers[:, 0] if self.flat_target_ else answers
 
     def score(self, X: ArrayLike, Y: ArrayLike) -> float:
@@ -138,6 +131,8 @@ class Associator(BaseEstimator, ABC):
         return self._trials().record(inputs, None if Y is None else self._targets(Y, len(inputs)))
 
     def _targets(self, Y: ArrayLike, count: int) -> Floats:
+        if not self.n_outputs_:
+            raise InputError("This network began to learn without Y, so it has no outputs: fit it again with Y.")
         targets = target_patterns(in_fitted_order(self, Y), count)
         if targets.shape[1] != self.n_outputs_:
             raise InputError(f"Y has {targets.shape[1]} column(s): give the model's {self.n_outputs_}.")
@@ -149,9 +144,9 @@ class Associator(BaseEstimator, ABC):
         return real_number("tol", self.tol)
 
 
-def _answers(trials: TrialRunner, inputs: Floats) -> Floats:
+def for_each_row(run: Callable[[Floats], Floats], inputs: Floats) -> Floats:
     tasks = [inputs[part] for part in pieces(len(inputs), _ROWS_A_TASK)]
-    return np.concatenate(map_on_threads(trials.answer, tasks))
+    return np.concatenate(map_on_threads(run, tasks))
 
 
 def _is_wrong(errors: Floats, tolerance: float) -> Bools:

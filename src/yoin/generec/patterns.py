@@ -24,10 +24,8 @@ def input_patterns(model: Any, X: ArrayLike, *, reset: bool) -> Floats:
     return activities("X", input_rows(model, X, reset=reset))
 
 
-def target_patterns(Y: ArrayLike | None, count: int) -> Floats:
+def target_patterns(Y: ArrayLike, count: int) -> Floats:
     """Y may be a vector, for a single output unit."""
-    if Y is None:
-        raise InputError("Y is None: give the output pattern that each row of X should lead to.")
     rows = _dense(check_array(Y, ensure_2d=False, input_name="Y", **_OPTIONS))
     if len(rows) != count:
         raise InputError(f"Y has {len(rows)} rows, but X has {count}: give one output pattern for each input.")

@@ -1,6 +1,6 @@
 """The classic tasks of this family of networks."""
 
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -62,6 +62,67 @@ def random_pairs(
     patterns = np.tile(pattern, (2, whole_number("pairs", pairs, most=_MAX_VALUES // units), 1))
     X, Y = random_streams(random_state, 1)[0].permuted(patterns, axis=2).astype(np.float64)
     return X, Y
+
+
+def ab_ac(pairs: int = 10, *, random_state: RandomState = 0) -> tuple[Floats, Floats, Floats, Floats]:
+    """Draw two lists that pair the same cues, A, with different answers, B and C.
+
+    A network that learns the second list after the first forgets far more of it than people do.
+
+    Parameters
+    ----------
+    pairs : int, default=10
+        The pairs in each list.
+    random_state : int, Generator or None, default=0
+        Seeds the draw.
+
+    Returns
+    -------
+    X_ab, B, X_ac, C : ndarray of shapes (pairs, 50) and (pairs, 25)
+        A row of X is the cue in 25 units, and then its list's context in 25 more. Each part has 6 units on.
+
+    References
+    ----------
+    McCloskey and Cohen (1989). Catastrophic interference in connectionist networks: the sequential learning problem.
+    Psychology of Learning and Motivation 24, 109-165.
+
+    Examples
+    --------
+    >>> X_ab, B, X_ac, C = ab_ac()
+    >>> bool((X_ab[:, :25] == X_ac[:, :25]).all())
+    True
+    """
+    first_rng, second_rng = random_streams(random_state, 2)
+    A, B = random_pairs(pairs, random_state=first_rng)
+    C = random_pairs(pairs, random_state=second_rng)[1]
+    contexts = np.zeros((2, *A.shape))
+    contexts[0, :, :6] = contexts[1, :, -6:] = 1
+    return np.hstack([A, contexts[0]]), B, np.hstack([A, contexts[1]]), C
+
+
+def lines(together: int = 2) -> Floats:
+    """Give every picture of so many horizontal or vertical lines on a grid of 5 by 5.
+
+    A network that sees pairs of lines, with no teacher, should find that the single lines are what they are made of.
+
+    Parameters
+    ----------
+    together : int, default=2
+        The lines in each picture.
+
+    Returns
+    -------
+    ndarray of shape (pictures, 25)
+        Of 0 and 1, row by row. There are 10 single lines, and 45 pairs.
+
+    Examples
+    --------
+    >>> lines().shape, lines(1)[0, :7].tolist()
+    ((45, 25), [1.0, 1.0, 1.0, 1.0, 1.0, 0.0, 0.0])
+    """
+    single = np.vstack([np.repeat(np.eye(5), 5, axis=1), np.tile(np.eye(5), 5)])
+    chosen = combinations(single, whole_number("together", together, most=len(single)))
+    return np.array([np.max(picture, axis=0) for picture in chosen])
 
 
 def encoder(size: int = 4, hidden: int = 2) -> tuple[Floats, Bools]:

@@ -113,8 +113,6 @@ def change_weights(sizes: Ints, starts: Ints, weights: Floats, rate: float, unit
     row = 0
     for lower in range(len(sizes) - 1):
         step = rate * min(1.0, _USUAL_WIDTH / sizes[lower]) if lower else rate
-        if 0 < lower < len(sizes) - 2:  # at the full rate, two hidden layers excite each other without bound
-            step /= 10
         for unit in range(sizes[lower]):
             credit = units[CREDIT, starts[lower] + unit]
             for run in range(starts[lower + 1] // LANES, starts[lower + 2] // LANES):

@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from yoin._base import Floats
-from yoin._base.checks import positive_number, real_number
+from yoin._base.checks import positive_number, real_number, whole_number
+from yoin._base.fitting import starts_afresh
+from yoin.errors import InputError, setting
 from yoin.generec import Auto, RandomState
 from yoin.generec.associator import Associator
 from yoin.generec.graphs import Graph, stacked_graph
 from yoin.generec.kinase.trials import KinaseTrials
+from yoin.generec.patterns import input_patterns
 from yoin.generec.training import stack_sizes
 
 _HIDDEN_SQUARE = 0.1  # a hidden unit's usual mean squared activity
@@ -34,12 +39,12 @@ class KinaseNetwork(Associator):
     Parameters
     ----------
     hidden_layer_sizes : int or sequence of int, default=(49,)
-        The units in each hidden layer. One layer learns best.
+        The units in the hidden layer. There is at most one, and ``()`` is none.
     top_down : float, default=0.3
         The strength of a spike that goes down, beside one that goes up.
     learning_rate : float, default=0.1
         It falls to zero over the second half of ``max_iter``. It is less for the weights from a hidden layer of over
-        49 units, and between hidden layers.
+        49 units.
     max_iter : int, default=100
         The most epochs.
     tol : float or "auto", default="auto"
@@ -89,12 +94,37 @@ class KinaseNetwork(Associator):
         self.tol = tol
         self.random_state = random_state
 
+    @starts_afresh
+    def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
+        """Learn from the start, until no pattern is wrong or for ``max_iter`` epochs.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_patterns, n_inputs)
+            The input units' activities, from 0 to 1.
+        Y : array-like of shape (n_patterns, n_outputs)
+            The output units' wanted activities, from 0 to 1.
+
+        Returns
+        -------
+        self
+        """
+        if Y is None:
+            raise InputError("Y is None: give the output pattern that each row of X should lead to.")
+        inputs = input_patterns(self, X, reset=True)
+        targets = self._begin(inputs, Y)
+        self._learn(self._trials(), inputs, targets, whole_number("max_iter", self.max_iter))
+        return self
+
     @property
     def graph_(self) -> Graph:
         return stacked_graph([len(self.coefs_[0]), *(each.shape[1] for each in self.coefs_)], self.top_down)
 
     def _draw(self, X: Floats, Y: Floats, rng: np.random.Generator) -> None:
         sizes = stack_sizes(X.shape[1], self.hidden_layer_sizes, Y.shape[1])
+        if len(sizes) > 3:  # two hidden layers excite each other, which drowns the error that should pass between them
+            cause = f"{setting('hidden_layer_sizes', self.hidden_layer_sizes)} has several layers"
+            raise InputError(f"{cause}, through which the kinase rule does not learn: give one, or use LeabraNetwork.")
         # Currents start with about the same spread whatever the sender's size, and small in the output layer.
         squared_lengths = [(X**2).sum(axis=1).mean() or 1.0, *(_HIDDEN_SQUARE * size for size in sizes[1:-1])]
         spreads = [0.5] * (len(sizes) - 2) + [0.11]

@@ -55,6 +55,8 @@ _THRESHOLD, _LEAK, _LEAK_REVERSAL, _INHIBITORY_REVERSAL = 0.5, 0.1, 0.3, 0.25
 _CONDUCTANCE_CYCLES, _MEMBRANE_CYCLES = 1.4, 3.3  # time constants
 _FEEDFORWARD_FROM = 0.1  # the mean excitation at which feedforward inhibition begins
 _LEAST_LONG = 0.2  # the floor of the BCM threshold, at which the Hebbian term is off
+# Ours: alone, the Hebbian term finds the textbook's lines in 100 epochs at 5, and silences graded layers at far more.
+_STRENGTH_ALONE = 5.0
 _TINY = 1e-12  # a trace that decays is held above this, clear of slow subnormal numbers
 
 
@@ -151,20 +153,24 @@ def rest(layers: Records, units: Array) -> None:
 def run_trial(
     layers: Records, paths: Records, units: Array, weights: Array, x: Array, y: Array, cycles: int, record: Array
 ) -> None:
-    """MINUS receives the activity before the plus phase, and `record`, if it has rows, each cycle's."""
+    """MINUS receives the activity before the plus phase, and `record`, if it has rows, each cycle's.
+
+    If `y` is empty, the outputs stay free throughout.
+    """
+    plus_from = PLUS_FROM if len(y) else cycles
     for run in range(units.shape[1] // LANES):  # the weights may have changed, so everything is sent anew
         store(units[RAW], run, broadcast(0.0))
         store(units[SENT], run, broadcast(0.0))
     for cycle in range(cycles):
         for layer in layers:
-            if (layer.role == INPUT and cycle == 0) or (layer.role == OUTPUT and cycle == PLUS_FROM):
+            if (layer.role == INPUT and cycle == 0) or (layer.role == OUTPUT and cycle == plus_from):
                 for unit in range(layer.units):
                     given = x[layer.column + unit] if layer.role == INPUT else y[layer.column + unit]
                     units[ACTIVITY, layer.start + unit] = min(given, _MAX_CLAMP)
                     units[POTENTIAL, layer.start + unit] = _THRESHOLD + min(given, _MAX_CLAMP) / 100
         _send(layers, paths, units, weights)
         for layer in layers:
-            if layer.role == HIDDEN or (layer.role == OUTPUT and cycle < PLUS_FROM):
+            if layer.role == HIDDEN or (layer.role == OUTPUT and cycle < plus_from):
                 _integrate(layer, units)
         for run in range(units.shape[1] // LANES):
             activity = average = load(units[ACTIVITY], run)
@@ -199,7 +205,14 @@ def follow_averages(layers: Records, units: Array) -> None:
 
 @kernel
 def change_weights(
-    layers: Records, paths: Records, units: Array, synapses: Array, norms: Array, rate: float, hebbian: float
+    layers: Records,
+    paths: Records,
+    units: Array,
+    synapses: Array,
+    norms: Array,
+    rate: float,
+    hebbian: float,
+    has_target: bool,
 ) -> None:
     """The XCAL rule. `norms` has a row for each path, or none to learn without normalisation and momentum.
 
@@ -207,6 +220,7 @@ def change_weights(
 
     The linear weight u then gains d (1 - u) if d > 0, and else d u. The weight in use is 1 / (1 + ((1 - u) / u)^6).
     `hebbian` is the gain of the long average, which is the Hebbian term's threshold; 0 leaves that term out.
+    After a trial with no target, d is that term alone, with _STRENGTH_ALONE for 1 - agreement.
     """
     for index in range(len(paths)):
         path = paths[index]
@@ -214,7 +228,8 @@ def change_weights(
         first, runs = receiver.start // LANES, receiver.width // LANES
         self_organising = 0.0
         if hebbian and receiver.role == HIDDEN:
-            self_organising = 0.5 * max(1 - receiver.agreement, 0.01) / (hebbian - _LEAST_LONG)
+            strength = max(1 - receiver.agreement, 0.01) if has_target else _STRENGTH_ALONE
+            self_organising = 0.5 * strength / (hebbian - _LEAST_LONG)
         for unit in range(sender.units):
             x_short, x_medium = units[SHORT, sender.start + unit], units[MEDIUM, sender.start + unit]
             if x_short < 0.01 and x_medium < 0.01:
@@ -223,8 +238,9 @@ def change_weights(
             for run in range(runs):
                 y_medium, y_long = load(units[MEDIUM], first + run), load(units[LONG], first + run)
                 recent = x_recent * (0.9 * load(units[SHORT], first + run) + 0.1 * y_medium)
-                error_driven = xcal(recent, x_medium * y_medium)
-                change = error_driven + self_organising * (y_long - _LEAST_LONG) * xcal(recent, y_long)
+                change = self_organising * (y_long - _LEAST_LONG) * xcal(recent, y_long)
+                if has_target:
+                    change += xcal(recent, x_medium * y_medium)
                 store(units[RAW], run, change)  # the trial is over, so this row is free
 
             step = rate

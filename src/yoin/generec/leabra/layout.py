@@ -13,13 +13,17 @@ Sizes = int | Sequence[int] | Mapping[str, int]
 
 def checked_graph(model: Any, features: int, targets: int) -> Graph:
     inputs = _visible_layers("input", model.input_layer_sizes, features, "X")
-    outputs = _visible_layers("output", model.output_layer_sizes, targets, "Y")
+    if not targets and model.output_layer_sizes is not None:
+        raise InputError("output_layer_sizes needs Y: give it, at least when learning begins.")
+    outputs = _visible_layers("output", model.output_layer_sizes, targets, "Y") if targets else {}
     graph = Graph(inputs, named_layers("hidden", model.hidden_layer_sizes), outputs, [])
     if len(graph.sizes) < len(inputs) + len(graph.hidden) + len(outputs):
         raise InputError("Two layers have the same name: give each input, hidden and output layer its own.")
 
     paths = stacked_paths(graph) if model.paths is None else _paths(model.paths, graph)
-    graph = with_paths(graph, paths, real_number("top_down", model.top_down))
+    top_down = real_number("top_down", model.top_down)
+    # With no error to carry, paths back would only lock a stack's layers into a few joint states.
+    graph = with_paths(graph, paths, top_down if outputs or model.paths is not None else 0.0)
     if len({path[:2] for path in graph.paths}) < len(graph.paths):
         raise InputError("paths joins two layers twice in one direction: a pair already makes the path back too.")
     _check_reach(graph)

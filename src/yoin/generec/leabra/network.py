@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from yoin._base import Floats
-from yoin._base.checks import is_auto, positive_number, real_number, true_or_false
+from yoin._base.checks import is_auto, positive_number, real_number, true_or_false, whole_number
+from yoin._base.fitting import all_or_nothing, starts_afresh
 from yoin.errors import InputError
 from yoin.generec import Array, Auto, RandomState
-from yoin.generec.associator import Associator
+from yoin.generec.associator import Associator, for_each_row
 from yoin.generec.graphs import Graph, PathSpec
 from yoin.generec.leabra.layout import Sizes, checked_graph
-from yoin.generec.leabra.trials import LeabraTrials, drawn_wiring
+from yoin.generec.leabra.trials import LeabraTrials, Traces, drawn_wiring
+from yoin.generec.patterns import input_patterns
 
 _HIDDEN_ACTIVITY, _HIDDEN_GAIN = 0.15, 1.8  # the reference's gain, and the share of the units that it leaves on
 
@@ -33,7 +39,7 @@ class LeabraNetwork(Associator):
 
     $f(p, \theta)$ is $p - \theta$ down to $p = \theta / 10$, and from there returns to 0. The first term is
     error-driven, and the second is Hebbian (BCM). Its weight $\lambda$ is 0 in an output layer. In a hidden layer it
-    grows with $y_l$, and with how much the layer's two phases differ.
+    grows with $y_l$, and with how much the layer's two phases differ. With no target, that term learns alone.
 
     Parameters
     ----------
@@ -45,7 +51,8 @@ class LeabraNetwork(Associator):
         The same for Y's columns and "output".
     paths : list of tuple, optional
         ``(sender, receiver)`` joins two layers fully, and adds the path back unless the sender is an input.
-        ``(sender, receiver, strength)`` is a path in one direction alone. By default the layers are a stack.
+        ``(sender, receiver, strength)`` is a path in one direction alone. By default the layers are a stack,
+        which has no paths back if it learns without targets.
     inhibition : float, dict of str to float, or "auto", default="auto"
         The gain of the pooled inhibition: a number for the hidden layers, or a dict for any layers by name. "auto"
         is 1.8 in a hidden layer. In an output layer it suits the targets: 1 if half are on, and 2.9 if one of 24 is.
@@ -56,9 +63,11 @@ class LeabraNetwork(Associator):
     hebbian : float, default=2.5
         The gain of the long-term average $y_l$, at least 1. 0 leaves the Hebbian term out.
     momentum : bool, default=True
-        Whether steps are normalised and have momentum.
+        Whether steps are normalised and have momentum, in trials that have a target.
     reset : bool, default=True
         Whether each trial of learning starts from rest, as ``predict`` does, or from where the last one ended.
+    shuffle : bool, default=True
+        Whether each epoch takes the patterns in a new order.
     max_iter : int, default=100
         The most epochs.
     tol : float or "auto", default="auto"
@@ -72,9 +81,9 @@ class LeabraNetwork(Associator):
     weights_ : dict of (str, str) to ndarray
         For each sender and receiver, the weights between their units, from 0 to 1.
     error_curve_ : list of int
-        The patterns that were wrong in each epoch.
+        The patterns that were wrong in each epoch that had targets.
     loss_curve_ : list of float
-        A pattern's summed squared error in each epoch, on average.
+        A pattern's summed squared error in each of those, on average.
     n_iter_ : int
         The epochs that were run.
 
@@ -92,6 +101,8 @@ class LeabraNetwork(Associator):
     1.0
     """
 
+    traces_: Traces | None  # None before any trial, as in a model saved by a release that did not keep them
+
     def __init__(
         self,
         hidden_layer_sizes: Sizes = (49, 49),
@@ -105,6 +116,7 @@ class LeabraNetwork(Associator):
         hebbian: float = 2.5,
         momentum: bool = True,
         reset: bool = True,
+        shuffle: bool = True,
         max_iter: int = 100,
         tol: float | Auto = "auto",
         random_state: RandomState = 0,
@@ -119,9 +131,75 @@ class LeabraNetwork(Associator):
         self.hebbian = hebbian
         self.momentum = momentum
         self.reset = reset
+        self.shuffle = shuffle
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+
+    @starts_afresh
+    def fit(self, X: ArrayLike, Y: ArrayLike | None = None) -> Self:
+        """Learn from the start, until no pattern is wrong or for ``max_iter`` epochs.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_patterns, n_inputs)
+            The input units' activities, from 0 to 1.
+        Y : array-like of shape (n_patterns, n_outputs), optional
+            The output units' wanted activities, from 0 to 1. Without them the network has no output layer, and its
+            hidden layers organise themselves by the Hebbian term alone, for all the epochs.
+
+        Returns
+        -------
+        self
+        """
+        inputs = input_patterns(self, X, reset=True)
+        self._continue(inputs, self._begin(inputs, Y), whole_number("max_iter", self.max_iter))
+        return self
+
+    @all_or_nothing
+    def partial_fit(self, X: ArrayLike, Y: ArrayLike | None = None) -> Self:
+        """Learn for one epoch on these patterns, going on from all that was learned before.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_patterns, n_inputs)
+            From 0 to 1. One row will do.
+        Y : array-like of shape (n_patterns, n_outputs), optional
+            Without it the hidden layers learn by the Hebbian term alone, and any outputs run freely. The first call
+            fixes the layers and their inhibition, so it needs Y if a later one is to have it.
+
+        Returns
+        -------
+        self
+        """
+        is_new = not hasattr(self, "wiring_")
+        inputs = input_patterns(self, X, reset=is_new)
+        if is_new:
+            targets = self._begin(inputs, Y)
+        else:
+            targets = np.empty((len(inputs), 0)) if Y is None else self._targets(Y, len(inputs))
+            self.wiring_ = deepcopy(self.wiring_)
+            self.error_curve_, self.loss_curve_ = list(self.error_curve_), list(self.loss_curve_)
+        self._continue(inputs, targets, epochs=1)
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Give the last hidden layer's activity in the minus phase. Each row starts from rest.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_patterns, n_inputs)
+            From 0 to 1.
+
+        Returns
+        -------
+        ndarray of shape (n_patterns, n_hidden)
+            From 0 to 1. ``settle`` records every layer.
+        """
+        check_is_fitted(self, "n_iter_")
+        if not self.graph_.hidden:
+            raise InputError("This network has no hidden layer: give hidden_layer_sizes, or use predict.")
+        return for_each_row(self._trials().code, input_patterns(self, X, reset=False))
 
     @property
     def weights_(self) -> dict[tuple[str, str], Array]:
@@ -132,10 +210,20 @@ class LeabraNetwork(Associator):
     def graph_(self) -> Graph:
         return self.wiring_.graph
 
+    def _continue(self, inputs: Floats, targets: Floats, epochs: int) -> None:
+        trials = self._trials()
+        if not targets.size and not (trials.hebbian and self.graph_.hidden):
+            raise InputError("Without Y only hidden layers learn, by the Hebbian term: give Y, or have both of those.")
+        if self.traces_ is not None:
+            trials.resume(self.traces_)
+        self._learn(trials, inputs, targets, epochs, true_or_false("shuffle", self.shuffle))
+        self.traces_ = trials.traces()
+
     def _draw(self, X: Floats, Y: Floats, rng: np.random.Generator) -> None:
         graph = checked_graph(self, X.shape[1], Y.shape[1])
         expected = _mean_activities(graph.inputs, X) | dict.fromkeys(graph.hidden, _HIDDEN_ACTIVITY)
         expected |= _mean_activities(graph.outputs, Y)
+        self.traces_ = None
         self.wiring_ = drawn_wiring(graph, self._gains(graph, expected), np.array(list(expected.values())), rng)
 
     def _gains(self, graph: Graph, expected: dict[str, float]) -> list[float]:
@@ -162,7 +250,7 @@ class LeabraNetwork(Associator):
 
 
 def _mean_activities(layers: dict[str, int], patterns: Floats) -> dict[str, float]:
-    parts = np.split(patterns, np.cumsum(list(layers.values()))[:-1], axis=1)
+    parts = np.split(patterns, np.cumsum(list(layers.values()), dtype=np.int64), axis=1)[:-1]
     return {name: float(part.mean()) for name, part in zip(layers, parts, strict=True)}
 
 

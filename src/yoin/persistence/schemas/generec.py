@@ -13,7 +13,7 @@ from yoin.generec.layered.estimators import GeneRecClassifier, GeneRecRegressor
 from yoin.generec.layered.moments import Moments
 from yoin.generec.layered.network import LayeredNetwork
 from yoin.generec.leabra.network import LeabraNetwork
-from yoin.generec.leabra.trials import Wiring
+from yoin.generec.leabra.trials import Traces, Wiring
 from yoin.generec.predictive.kernel import Weights
 from yoin.generec.predictive.network import PredictiveNetwork
 from yoin.persistence.archive import Tree
@@ -105,11 +105,24 @@ _ASSOCIATOR: dict[str, Schema] = {
     "error_curve": ListOf(WHOLE),
     "loss_curve": ListOf(NUMBER),
     "n_iter": WHOLE,
+    "seed": WHOLE,
 }
 _GRAPH = Record(Graph, {"inputs": Pairs(WHOLE), "hidden": Pairs(WHOLE), "outputs": Pairs(WHOLE), "paths": VALUE})
 _WIRING = Record(
     Wiring,
     {"graph": _GRAPH, "inhibition": ListOf(NUMBER), "expected": Array(None), "weights": ListOf(Array(None, None))},
+)
+_TRACES = Record(
+    Traces,
+    {
+        "units": Array(None, None),
+        "feedback": Array("layers"),
+        "agreement": Array("layers"),
+        "trials": WHOLE,
+        "linear": ListOf(Array(None, None)),
+        "momentum": ListOf(Array(None, None)),
+        "norms": Array(None, None),
+    },
 )
 
 _PREDICTIVE_WEIGHTS = _PaddedWeights(
@@ -152,8 +165,9 @@ MODELS = [
             "hebbian",
             "momentum",
             "reset",
+            "shuffle",
         ],
-        {**_ASSOCIATOR, "wiring": _WIRING},
+        {**_ASSOCIATOR, "wiring": _WIRING, "traces": Maybe(_TRACES)},
         _NAMES,
     ),
     Model(KinaseNetwork, _ASSOCIATOR_SETTINGS, {**_ASSOCIATOR, "coefs": ListOf(Array(None, None))}, _NAMES),

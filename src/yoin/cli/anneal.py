@@ -21,7 +21,7 @@ def anneal(
 ) -> None:
     """Find a large cut of a graph by simulated annealing, and write each node's side."""
     check_outputs({"--out": out}, {"the input": file})
-    from yoin.hopfield.annealing import MAX_SPINS
+    from yoin.hopfield.problems import MAX_SPINS
     from yoin.io.graphs import read_graph
 
     graph = read_graph(file, MAX_SPINS)

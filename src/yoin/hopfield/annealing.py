@@ -1,6 +1,7 @@
 """Simulated annealing of Ising, QUBO and max-cut problems."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
@@ -9,19 +10,20 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from yoin._base import Floats
-from yoin._base.checks import positive_number, shaped, side_of, whole_number
-from yoin._base.names import in_column_order
+from yoin._base.checks import positive_number, shaped, whole_number
 from yoin._base.progress import progress
 from yoin._base.seeds import random_streams
 from yoin._base.threads import map_on_threads
 from yoin._simd.lanes import LANES
 from yoin.errors import InputError, setting
 from yoin.hopfield.metropolis import TIE, Problem, noise_table, scaled_problem, sweep
+from yoin.hopfield.problems import Labelled, in_label_order, is_dimod_model, labelled_matrix, quadratic_model
 
-MAX_SPINS = 5_000_000  # sixteen reads' spins and fields then take over a gigabyte
 MAX_RESULTS = 100_000_000  # spins in all the reads: 800 MB while their energies are found
 MAX_SWEEPS = 10_000_000  # the schedule is held as an array
 _CHUNK_PRODUCTS, _GROUPS_AT_ONCE = 2**28, 8  # a fraction of a second between looks at Ctrl-C
+
+Values = ArrayLike | Mapping[Any, float]  # one for each variable, in the order of the labels or by label
 
 
 @dataclass
@@ -31,18 +33,26 @@ class Annealed:
     Attributes
     ----------
     states : ndarray of shape (reads, spins)
-        -1 and 1; from `qubo`, 0 and 1.
+        -1 and 1; from `qubo`, 0 and 1; for a dimod model, its own two values.
     energies : ndarray of shape (reads,)
         The value of what was minimised.
+    labels : sequence
+        The variable that each column of `states` stands for. Those of a plain matrix are numbered from 0.
     """
 
     states: NDArray[np.int8]
     energies: Floats
+    labels: Sequence[Any]
 
     @property
     def best(self) -> NDArray[np.int8]:
         """The state of least energy."""
         return self.states[self.energies.argmin()]
+
+    @property
+    def best_by_label(self) -> dict[Any, int]:
+        """That state, as each variable's label and value."""
+        return dict(zip(self.labels, self.best.tolist(), strict=True))
 
     @property
     def cuts(self) -> Floats:
@@ -56,18 +66,18 @@ class AnnealingOptions(TypedDict, total=False):
     reads: int
     sweeps: int
     temperatures: tuple[float, float] | None
-    initial: ArrayLike | None
+    initial: Values | None
     random_state: int | np.random.Generator | None
 
 
 def anneal(
-    couplings: ArrayLike | sparse.sparray,
-    fields: ArrayLike | None = None,
+    couplings: Any,
+    fields: Values | None = None,
     *,
     reads: int = 10,
     sweeps: int = 1000,
     temperatures: tuple[float, float] | None = None,
-    initial: ArrayLike | None = None,
+    initial: Values | None = None,
     random_state: int | np.random.Generator | None = 0,
 ) -> Annealed:
     r"""Minimise an Ising energy over spins of -1 and 1, by simulated annealing.
@@ -78,9 +88,10 @@ def anneal(
 
     Parameters
     ----------
-    couplings : array-like or sparse matrix of shape (spins, spins)
-        The couplings W, which must be symmetric.
-    fields : array-like of shape (spins,), optional
+    couplings : array-like or sparse matrix of shape (spins, spins), dict, networkx graph or dimod model
+        The couplings W, which must be symmetric. A dict is ``{(u, v): weight}``, and each pair is needed only once.
+        A positive weight pulls two spins together. A dimod model is minimised by its own energy instead.
+    fields : array-like of shape (spins,), or dict, optional
         The fields h, which are zero by default.
     reads : int, default=10
         Independent runs. They go sixteen at a time, so 16 cost no more than 1.
@@ -88,7 +99,7 @@ def anneal(
         Visits to every spin in each read.
     temperatures : (float, float), optional
         The first and the last. By default they follow the couplings' size and the cost of a flip at local minima.
-    initial : array-like of shape (spins,) or (reads, spins), optional
+    initial : array-like of shape (spins,) or (reads, spins), or dict, optional
         The starting states, which are random by default.
     random_state : int, Generator or None, default=0
         Seeds the starting states and the flips.
@@ -107,23 +118,33 @@ def anneal(
     >>> import yoin
     >>> yoin.anneal([[0, -1], [-1, 0]], fields=[0.5, 0]).best.tolist()
     [1, -1]
+    >>> yoin.anneal({("a", "b"): -1}, fields={"a": 0.5}).best_by_label
+    {'a': 1, 'b': -1}
     """
-    weights = _matrix("couplings", couplings, symmetric=True)
-    spins = weights.shape[0]
-    bias = np.zeros(spins) if fields is None else shaped("fields", fields, (spins,))
-    states = _final_states(
-        weights, bias, reads=reads, sweeps=sweeps, temperatures=temperatures, initial=initial, random_state=random_state
+    options = AnnealingOptions(
+        reads=reads, sweeps=sweeps, temperatures=temperatures, initial=initial, random_state=random_state
     )
-    return Annealed(states, -_quadratic_form(weights, states) / 2 - np.sum(states * bias, axis=1))
+    if is_dimod_model(couplings):
+        if fields is not None:
+            raise InputError("A dimod model has fields of its own: leave out fields, or add them to the model.")
+        return _annealed_model(couplings, options)
+    more_labels = fields if isinstance(fields, Mapping) else ()
+    weights, labels = labelled_matrix("couplings", couplings, symmetric=True, more_labels=more_labels)
+    bias = np.zeros(len(labels))
+    if fields is not None:
+        bias = shaped("fields", in_label_order("fields", fields, labels, default=0.0), bias.shape)
+    states = _final_states(weights, bias, labels, **options)
+    return Annealed(states, -_quadratic_form(weights, states) / 2 - np.sum(states * bias, axis=1), labels)
 
 
-def qubo(matrix: ArrayLike | sparse.sparray, **settings: Unpack[AnnealingOptions]) -> Annealed:
+def qubo(matrix: Any, **settings: Unpack[AnnealingOptions]) -> Annealed:
     r"""Minimise $x^\top Q x$ over x of 0 and 1, by simulated annealing.
 
     Parameters
     ----------
-    matrix : array-like or sparse matrix of shape (bits, bits)
-        Q, which need not be symmetric. Its diagonal holds the linear costs.
+    matrix : array-like or sparse matrix of shape (bits, bits), dict, networkx graph or dimod model
+        Q, which need not be symmetric. Its diagonal holds the linear costs. Each item of a dict, ``(u, v): cost``, or
+        each edge of a graph, is one entry. A dimod model is minimised by its own energy.
     **settings
         Those of `anneal`, with `initial` as 0 and 1.
 
@@ -140,24 +161,18 @@ def qubo(matrix: ArrayLike | sparse.sparray, **settings: Unpack[AnnealingOptions
     >>> yoin.qubo([[-2, 5, 0], [0, -3, 5], [0, 0, -2]]).best.tolist()
     [1, 0, 1]
     """
-    costs = _matrix("matrix", matrix, symmetric=False)
-    if settings.get("initial") is not None:
-        bits = np.asarray(settings["initial"])
-        if not np.isin(bits, (0, 1)).all():
-            raise InputError("initial must hold only 0 and 1: give bits, not spins.")
-        settings["initial"] = np.where(bits, 1, -1)
-    weights = (costs + costs.T) * -0.25  # from x = (s + 1) / 2
-    states = (_final_states(weights, weights @ np.ones(costs.shape[0]), **settings) + 1) // 2
-    return Annealed(states, _quadratic_form(costs, states))
+    if is_dimod_model(matrix):
+        return _annealed_model(matrix, settings)
+    return _annealed_bits(labelled_matrix("matrix", matrix, symmetric=False), settings)
 
 
-def max_cut(adjacency: ArrayLike | sparse.sparray, **settings: Unpack[AnnealingOptions]) -> Annealed:
+def max_cut(adjacency: Any, **settings: Unpack[AnnealingOptions]) -> Annealed:
     """Part a graph's nodes into -1 and 1 so as to cut the most weight, by simulated annealing.
 
     Parameters
     ----------
-    adjacency : array-like or sparse matrix of shape (nodes, nodes)
-        The edges' weights, symmetric.
+    adjacency : array-like or sparse matrix of shape (nodes, nodes), dict or networkx graph
+        The edges' weights, symmetric. A dict is ``{(u, v): weight}``. A graph's edge with no "weight" has 1.
     **settings
         Those of `anneal`.
 
@@ -172,19 +187,43 @@ def max_cut(adjacency: ArrayLike | sparse.sparray, **settings: Unpack[AnnealingO
     >>> float(yoin.max_cut([[0, 1, 1], [1, 0, 1], [1, 1, 0]]).cuts.max())
     2.0
     """
-    graph = _matrix("adjacency", adjacency, symmetric=True)
-    states = _final_states(-graph, np.zeros(graph.shape[0]), **settings)
-    return Annealed(states, (_quadratic_form(graph, states) - graph.data.sum()) / 4)
+    graph, labels = labelled_matrix("adjacency", adjacency, symmetric=True)
+    states = _final_states(-graph, np.zeros(len(labels)), labels, **settings)
+    return Annealed(states, (_quadratic_form(graph, states) - graph.data.sum()) / 4, labels)
+
+
+def _annealed_bits(problem: Labelled, options: AnnealingOptions) -> Annealed:
+    """With x = (s + 1) / 2, x'Qx is a constant plus the Ising energy of W = -(Q + Q') / 4 and h = W 1."""
+    costs, labels = problem
+    if options.get("initial") is not None:
+        bits = np.asarray(in_label_order("initial", options["initial"], labels))
+        if not np.isin(bits, (0, 1)).all():
+            raise InputError("initial must hold only 0 and 1: give bits, not spins.")
+        options = options | {"initial": np.where(bits, 1, -1)}
+    weights = (costs + costs.T) * -0.25
+    states = (_final_states(weights, weights @ np.ones(len(labels)), labels, **options) + 1) // 2
+    return Annealed(states, _quadratic_form(costs, states), labels)
+
+
+def _annealed_model(model: Any, options: AnnealingOptions) -> Annealed:
+    """dimod adds the terms that an Ising energy subtracts, so W = -(Q + Q') and h = -linear."""
+    (pairs, labels), linear, offset, is_binary = quadratic_model(model)
+    if is_binary:
+        states = _annealed_bits(Labelled(pairs + sparse.diags_array(linear), labels), options).states
+    else:
+        states = _final_states(-(pairs + pairs.T), -linear, labels, **options)
+    return Annealed(states, _quadratic_form(pairs, states) + np.sum(states * linear, axis=1) + offset, labels)
 
 
 def _final_states(
     weights: sparse.csr_array,
     bias: Floats,
+    labels: Sequence[Any],
     *,
     reads: int = 10,
     sweeps: int = 1000,
     temperatures: tuple[float, float] | None = None,
-    initial: ArrayLike | None = None,
+    initial: Values | None = None,
     random_state: int | np.random.Generator | None = 0,
 ) -> NDArray[np.int8]:
     """The last state of each read."""
@@ -204,7 +243,7 @@ def _final_states(
     else:
         raise InputError(f"{setting('temperatures', temperatures)} is not allowed: give the first and the last.")
     if initial is not None:
-        given = np.asarray(initial)
+        given = np.asarray(in_label_order("initial", initial, labels))
         if given.shape not in ((spins,), (reads, spins)) or not np.isin(given, (-1, 1)).all():
             raise InputError(f"initial must hold only -1 and 1, in the shape ({spins},) or ({reads}, {spins}).")
         states.reshape(-1, spins)[:reads] = given
@@ -244,24 +283,3 @@ def _default_temperatures(problem: Problem, flip_costs: NDArray[np.floating]) ->
 
 def _quadratic_form(matrix: sparse.csr_array, states: NDArray[np.int8]) -> Floats:
     return np.sum(states.T * (matrix @ states.T), axis=0)
-
-
-def _matrix(name: str, given: Any, symmetric: bool) -> sparse.csr_array:
-    side_of(name, given, MAX_SPINS)
-    if hasattr(given, "columns") and set(getattr(given, "index", ())) == set(given.columns):
-        given = in_column_order(name, given, [str(label) for label in given.index])
-    matrix = sparse.csr_array(given, dtype=np.float64, copy=True)
-    matrix.check_format()
-    if not np.isfinite(matrix.data).all():
-        entries, place = matrix.tocoo(), np.isfinite(matrix.data).argmin()
-        raise InputError(f"{name} has NaN or infinity at ({entries.row[place]}, {entries.col[place]}): replace it.")
-    if not symmetric or not (skew := matrix - matrix.T).nnz:
-        return matrix
-    skew = abs(skew).tocoo()
-    if skew.data.max() > 1e-10 * np.abs(matrix.data).max():
-        i, j = skew.row[skew.data.argmax()], skew.col[skew.data.argmax()]
-        raise InputError(
-            f"{name} is not symmetric: ({i}, {j}) is {matrix[i, j]:g} but ({j}, {i}) is {matrix[j, i]:g}. "
-            "If it holds each pair once, pass W + W.T."
-        )
-    return (matrix + matrix.T) / 2

@@ -81,7 +81,7 @@ __all__ = [*_HOMES, *_MODULES]
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"yoin.{_HOMES[name]}"), name)
-    if name in _MODULES:
+    if name in _MODULES or name == "dimod":  # which needs an extra, so `import *` leaves it out
         return import_module(f"yoin.{name}")
     raise AttributeError(f"module 'yoin' has no attribute {name!r}")
 

@@ -32,8 +32,9 @@ def _run(network: Network, loops: Sequence[Loop], first_fed: int) -> Floats:
     steps, outputs = len(loops[0].known), len(loops[0].low)
     fed = slice(first_fed, first_fed + outputs)
     given = np.delete(np.arange(channels), fed)
-    rows, weights = np.zeros((steps, channels, LANES)), np.zeros((outputs, units, LANES))
-    intercepts, low, high = np.zeros((3, outputs, LANES))
+    dtype = network.weights.dtype
+    rows, weights = np.zeros((steps, channels, LANES), dtype), np.zeros((outputs, units, LANES), dtype)
+    intercepts, low, high = np.zeros((3, outputs, LANES), dtype)
     _, state, following = network.scratch_in_lanes()
     for lane, loop in enumerate(loops):
         rows[:, given, lane] = loop.known

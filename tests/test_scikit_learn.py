@@ -7,7 +7,8 @@ EXCUSED = FLAT | {
     "check_methods_sample_order_invariance": "rows are consecutive times",
     "check_methods_subset_invariance": "rows are consecutive times",
 }
-EXCUSES = {Reservoir: EXCUSED, NVAR: EXCUSED, ESNRegressor: EXCUSED, RLS: FLAT}
+WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "the thresholds are drawn from the rows as given"}
+EXCUSES = {Reservoir: EXCUSED, NVAR: EXCUSED, ESNRegressor: EXCUSED, RLS: FLAT, ESNClassifier: WEIGHTS}
 
 
 @parametrize_with_checks(

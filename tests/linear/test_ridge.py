@@ -159,3 +159,18 @@ def test_the_public_ridge_skips_rows_with_no_target():
     features, targets = problem(300, 5)
     model = Ridge(ridge=0.1).fit(features, np.where(np.arange(300)[:, None] < [100, 0], np.nan, targets))
     np.testing.assert_allclose(model.coef_.T, reference.ridge(features[100:], targets[100:], 0.1)[0], atol=1e-10)
+
+
+@pytest.mark.parametrize("rows", [12, 300])
+def test_weighted_rows_count_so_many_times_and_are_left_out_exactly(rows):
+    rng = np.random.default_rng(0)
+    features, targets, weights = rng.random((rows, 20)), rng.random((rows, 2)), rng.integers(1, 4, rows)
+    sums = StreamingRidge(0.1, 20, 2)
+    sums.add(features, targets, weights)
+    readout, dual = sums.solve(), dual_ridge(features, targets, 0.1, weights)
+    repeated = np.repeat(np.arange(rows), weights)
+    expected, _ = reference.ridge(features[repeated], targets[repeated], 0.1)
+    np.testing.assert_allclose([readout.weights, dual.readout.weights], [expected] * 2, atol=1e-9)
+    others, intercept = reference.ridge(features[repeated[repeated > 0]], targets[repeated[repeated > 0]], 0.1)
+    left_out = sums.left_out(readout, features, targets, weights)[0], dual.left_out[0]
+    np.testing.assert_allclose(left_out, [features[0] @ others + intercept] * 2, atol=1e-9)

@@ -65,3 +65,16 @@ def test_a_fitted_reservoir_keeps_the_numbers_that_its_cell_had():
 def test_a_cell_that_cannot_be_compiled_says_why(cell, cause):
     with pytest.raises(yoin.InputError, match=cause):
         yoin.Reservoir(cell=cell).fit(INPUTS)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        lambda recurrent, drive, state=0.0: np.tanh(recurrent + drive) - 0.5 * state,
+        lambda recurrent, drive, gain=0.5, *, state: np.tanh(recurrent + drive) - gain * state,
+        lambda recurrent, drive=0.0, state=0.0: np.tanh(recurrent + drive) - 0.5 * state,
+        lambda total, state=None: np.tanh(total) - 0.5 * state,
+    ],
+)
+def test_a_cell_gets_its_state_even_if_that_has_a_default(cell):
+    assert value_of(formula_of(cell), 0.1, 0.2, 0.4) == pytest.approx(np.tanh(0.3) - 0.2)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import reservoir as reference
+from scipy.special import expit
 
 from yoin import NVAR, ESNClassifier, Reservoir, load, save
 from yoin.reservoir import classifier
@@ -85,6 +86,51 @@ def test_probabilities_are_calibrated_on_a_hard_task():
     assert chances.max(axis=1).mean() == pytest.approx(accuracy, abs=0.06)
 
 
+def bursts(count, seed):
+    rng = np.random.default_rng(seed)
+    has_burst, sequences = rng.random(count) < 0.04, rng.standard_normal((count, 60))
+    sequences[has_burst, 20:40] += 1.1 * np.sin(1.2 * np.arange(20))
+    return sequences, has_burst
+
+
+@pytest.mark.parametrize("most_held", [2500, 100])
+def test_a_rare_class_is_calibrated(most_held, monkeypatch):
+    monkeypatch.setattr(classifier, "_MAX_HELD", most_held)
+    sequences, has_burst = bursts(2000, 9)
+    models = [ESNClassifier(Reservoir(units=100)).fit(*bursts(600, seed)) for seed in range(4)]
+    chances = np.concatenate([model.predict_proba(sequences)[:, 1] for model in models])
+    has_burst = np.tile(has_burst, len(models))
+    for low, high in ((0, 0.05), (0.05, 0.25), (0.25, 1)):
+        rows = (low < chances) & (chances <= high)
+        assert has_burst[rows].mean() == pytest.approx(chances[rows].mean(), rel=0.3)
+
+
+def test_class_weights_move_the_odds_and_find_the_rare_class():
+    sequences, has_burst = bursts(2000, 1)
+    plain, weighted, balanced = (
+        small(pooling="ppv", class_weight=weight).fit(*bursts(600, 0)) for weight in (None, {True: 5}, "balanced")
+    )
+    odds = plain.decision_function(sequences)
+    np.testing.assert_allclose(expit(odds), plain.predict_proba(sequences)[:, 1])
+    np.testing.assert_allclose(weighted.decision_function(sequences), odds + np.log(5))
+    assert balanced.predict(sequences)[has_burst].mean() > 0.6 > plain.predict(sequences)[has_burst].mean()
+    with pytest.raises(ValueError, match="names 'burst', which is not a class"):
+        small(class_weight={"burst": 2}).fit(sequences, has_burst)
+
+
+@pytest.mark.parametrize("pooling", ["ppv", "mean_last"])
+def test_sequences_of_little_or_no_weight_do_not_mislead(pooling):
+    (sequences, labels), unseen = tones(240, 0), tones(100, 1)
+    is_wrong = np.arange(240) >= 80
+    labels = np.where(is_wrong, "slow", labels)
+    assert small(pooling=pooling).fit(sequences, labels).score(*unseen) < 0.7
+    assert small(pooling=pooling).fit(sequences, labels, np.where(is_wrong, 1e-3, 1)).score(*unseen) > 0.9
+    without, alone = small(pooling=pooling).fit(sequences, labels, ~is_wrong), small(pooling=pooling)
+    np.testing.assert_array_equal(without.coef_, alone.fit(sequences[:80], labels[:80]).coef_)
+    with pytest.raises(ValueError, match="negative weight"):
+        alone.fit(sequences, labels, np.where(is_wrong, -1, 1))
+
+
 def test_the_pooling_suits_what_the_label_depends_on():
     rng = np.random.default_rng(0)
     noise = rng.random((400, 60))
@@ -102,7 +148,7 @@ def test_many_sequences_move_from_held_rows_to_running_sums(monkeypatch, tmp_pat
     for first in (80, 190):
         save(model, tmp_path / "model")
         model = load(tmp_path / "model").partial_fit(sequences[first : first + 110], labels[first : first + 110])
-        assert (model.held_, model.sums_.rows) == (None, first + 110)
+        assert model.sums_.rows == first + 110
     assert model.score(sequences[300:], labels[300:]) > 0.95
 
 

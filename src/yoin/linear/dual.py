@@ -18,16 +18,19 @@ class DualFit(NamedTuple):
 
 
 @serial_blas()
-def dual_ridge(features: Floats, targets: Floats, ridge: float | None) -> DualFit:
-    """With no ridge given, one is picked for all outputs."""
-    rows, means, target_means = len(features), features.mean(axis=0), targets.mean(axis=0)
+def dual_ridge(features: Floats, targets: Floats, ridge: float | None, weights: Floats | None = None) -> DualFit:
+    """With no ridge given, one is picked for all outputs. A row's squared error counts by its positive weight."""
+    rows, roots = len(features), np.ones((len(features), 1)) if weights is None else np.sqrt(weights)[:, None]
+    shares = (roots[:, 0] ** 2 / np.sum(roots**2)).astype(features.dtype)
+    means, target_means = shares @ features, np.average(targets, axis=0, weights=weights)
     centred = features - means
+    centred *= roots
     products = interruptible(np.matmul, centred, centred.T)
     size = max(float(products.diagonal().mean()), 1e-100)
-    # The intercept is not penalised, so the direction of all ones is left out. Made the largest, it is known by place.
-    values, vectors = interruptible(np.linalg.eigh, products + 2 * size)
+    # The intercept is not penalised, so its direction is left out. Made the largest, it is known by place.
+    values, vectors = interruptible(np.linalg.eigh, products + 2 * size * (roots @ roots.T) / np.mean(roots**2))
     values, vectors = np.maximum(values[:-1], 0.0), vectors[:, :-1]
-    along, squares = vectors.T @ (targets - target_means), vectors**2
+    along, squares = vectors.T @ (roots * (targets - target_means)), vectors**2
 
     def fit(ridge: float) -> tuple[float, Floats, Floats]:
         inverse = 1 / (values + max(ridge, 1e-12 * size))
@@ -38,6 +41,6 @@ def dual_ridge(features: Floats, targets: Floats, ridge: float | None) -> DualFi
     if ridge is None:
         ridge = float(min(size * _CANDIDATES, key=lambda candidate: fit(candidate)[0]))
     error, duals, residuals = fit(ridge)
-    weights = centred.T @ duals
-    readout = Readout(weights, target_means - means @ weights, np.full(targets.shape[1], ridge))
-    return DualFit(readout, targets - residuals, error)
+    solution = centred.T @ duals
+    readout = Readout(solution, target_means - means @ solution, np.full(targets.shape[1], ridge))
+    return DualFit(readout, targets - residuals / roots, error)

@@ -29,10 +29,11 @@ MAX_FEATURES = 20_000  # the summary is a square of this side
 # How far the smallest penalised eigenvalue must stand above the Gram matrix's rounding.
 _MARGIN_TO_START, _MARGIN_TO_GO_ON = 1e6, 1e5
 _CHEAP_QR = 2e9  # rows x columns^2 that QR does in about a tenth of a second
-_SHARD_ROWS = 4096
-_SAMPLE_ROWS = 128
+_SHARD_ROWS = 4096  # a thread's task: long enough to repay merging its summary
+_SAMPLE_ROWS = 128  # for the rough means and regressions, which only need to make the sums small
 _COLUMNS_FOR_EACH_TILE = 400  # a tile of leading columns then adds a twelfth to the work
 _FEW_COLUMNS, _TRIAL_ROWS = 128, 768
+_LEAST_FREEDOM = 1e-9  # of a row that the fit goes right through, so that only rounding is left of its residual
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -64,8 +65,11 @@ class StreamingRidge:
         self.factor: Floats | None = None
         self.gram_is_safe = bool(self.ridge) and not pooled
 
-    def add(self, features: Floats, targets: Floats) -> None:
-        """It replaces its arrays and never writes to them, so a shallow copy of the object keeps the old sums."""
+    def add(self, features: Floats, targets: Floats, weights: Floats | None = None) -> None:
+        """Each row's squared error counts by its weight, or else once.
+
+        It replaces its arrays and never writes to them, so a shallow copy of the object keeps the old sums.
+        """
         if not len(features):
             return
         if not self.rows:
@@ -79,8 +83,9 @@ class StreamingRidge:
         shards = list(zip(np.array_split(features, count), np.array_split(targets, count), strict=True))
         cheap = count <= 2 and len(features) * self.features**2 < _CHEAP_QR
         with serial_blas():
-            if cheap or not (self.gram_is_safe and self._add_to_gram(shards)):
-                factor = triangular_factor(shards, self.shift[: self.features])
+            if cheap or weights is not None or not (self.gram_is_safe and self._add_to_gram(shards)):
+                own_weights = None if weights is None else np.array_split(weights, count)
+                factor = triangular_factor(shards, self.shift[: self.features], own_weights)
                 self.factor = factor if self.factor is None else merged_factors(self.factor, factor)
 
     @serial_blas()
@@ -107,6 +112,19 @@ class StreamingRidge:
         )
         own, *others = map(self._readout, path.solutions(chosen), chosen)
         return [own._replace(unexplained=unexplained), *others]
+
+    @serial_blas()
+    def left_out(self, readout: Readout, features: Floats, targets: Floats, weights: Floats) -> Floats:
+        """What some of the rows that were added would be predicted to be, each by a fit to all the others.
+
+        That is y - e / (1 - h), for a row's residual e and its leverage h = weight z' (Z'Z + ridge)^-1 z.
+        """
+        split = 1 + self.features
+        factor = self.penalised_factor(max(float(readout.ridge.max()), CANDIDATES[-1]))[:split, :split]
+        rows = np.column_stack([np.ones(len(features)), features - self.shift[: self.features]])
+        leverages = weights * np.sum(linalg.solve_triangular(factor, rows.T, trans="T") ** 2, axis=0)
+        residuals = targets - features @ readout.weights - readout.intercept
+        return targets - residuals / np.maximum(1 - leverages, _LEAST_FREEDOM)[:, None]
 
     def penalised_factor(self, ridge: float) -> Floats:
         """The triangular factor of all rows and the penalty's. Its rows below the features' are not reliable."""

@@ -37,10 +37,10 @@ def gram_matrix(shards: list[Shard], shift: Floats, explained: Floats) -> Floats
     return _square(total, 1 + len(shift) + shards[0][1].shape[1])
 
 
-def triangular_factor(shards: list[Shard], shift: Floats) -> Floats:
-    """An upper triangular R with R'R = Z'Z, by Householder reflections."""
+def triangular_factor(shards: list[Shard], shift: Floats, weights: list[Floats] | None = None) -> Floats:
+    """An upper triangular R with R'R = Z' diag(weights) Z, by Householder reflections. Each shard has its weights."""
     side = 1 + len(shift) + shards[0][1].shape[1]
-    factors = _summaries(_add_to_factor, shards, shift)
+    factors = _summaries(_add_to_factor, shards, shift, weights)
     while len(factors) > 1:
         pairs = list(zip(factors[::2], factors[1::2], strict=False))
         factors = map_on_threads(lambda pair: _merged(*pair, side), pairs) + factors[2 * len(pairs) :]
@@ -59,17 +59,22 @@ def with_ridge(factor: Floats, features: int, ridge: float) -> Floats:
     return merged_factors(factor, np.diag(penalty))
 
 
-def _summaries(add: Callable[[Floats, Floats], None], shards: list[Shard], shift: Floats) -> list[Floats]:
-    def summary(shard: Shard) -> Floats:
-        features, targets = (np.require(part, requirements=["C", "W"]) for part in shard)
+def _summaries(
+    add: Callable[[Floats, Floats], None], shards: list[Shard], shift: Floats, weights: list[Floats] | None = None
+) -> list[Floats]:
+    def summary(index: int) -> Floats:
+        features, targets = (np.require(part, requirements=["C", "W"]) for part in shards[index])
         panels = math.ceil((1 + len(shift) + targets.shape[1]) / LANES)
         tiles, packed = aligned_zeros(panels * (panels + 1) // 2 * LANES, LANES), aligned_zeros(panels * _STRIDE, LANES)
         for first in range(0, len(features), _DEPTH):
             _pack(features[first : first + _DEPTH], shift, targets[first : first + _DEPTH], packed)
+            if weights is not None:
+                roots = np.sqrt(weights[index][first : first + _DEPTH])
+                packed.reshape(panels, _STRIDE, LANES)[:, : len(roots)] *= roots[:, None]
             add(tiles, packed)
         return tiles
 
-    return map_on_threads(summary, shards)
+    return map_on_threads(summary, range(len(shards)))
 
 
 def _merged(factor: Floats, other: Floats, side: int) -> Floats:

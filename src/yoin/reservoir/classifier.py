@@ -1,6 +1,6 @@
 """An echo state network that labels whole sequences, or each of their steps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
 from typing import Any, Literal, Self, get_args
 
@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from yoin._base import Floats
 from yoin._base.checks import class_members, is_auto, one_of, real_number, shaped
 from yoin._base.fitting import all_or_nothing, starts_afresh
+from yoin._base.ragged import joined
 from yoin._base.scaling import scaling_of
 from yoin._base.seeds import fixed_seed
 from yoin._base.sequences import is_several
@@ -22,10 +23,11 @@ from yoin.errors import InputError, setting
 from yoin.linear.dual import dual_ridge
 from yoin.linear.ridge import StreamingRidge
 from yoin.reservoir.classification import pooling
-from yoin.reservoir.classification.calibration import by_discriminant, by_temperature, step_sharpness
+from yoin.reservoir.classification.calibration import Examples, by_discriminant, by_platt_scaling, step_sharpness
 from yoin.reservoir.classification.filter_bank import classifying_reservoir, with_differences
 from yoin.reservoir.classification.labelled import Ragged, checked_labels, has_step_labels, ragged_sequences
 from yoin.reservoir.classification.pooling import Pooling
+from yoin.reservoir.classification.weights import log_class_weights, sequence_weights
 from yoin.reservoir.estimator import EchoStateNetwork
 from yoin.reservoir.kernels.stack import Stack
 from yoin.reservoir.layers.layer import Layer, Sequences
@@ -39,12 +41,9 @@ _BATCH = 2048  # sequences pooled at a time
 # So many sequences' features are held, and solved for by their inner products. From then on they go into
 # running sums, whose side grows with the thresholds, so fewer of those are used.
 _MAX_HELD, _FEWER_THRESHOLDS = 2500, 2
-_TRIAL_SEQUENCES = 400
-_HANDICAPS = {
-    "ppv": 1.0,
-    "counts": 1.02,
-    "last": 1.15,
-}  # on their errors: "auto" leaves the first only for a clear gain
+_TRIAL_SEQUENCES = 400  # on which "auto" tries the poolings
+# Factors on their errors, so that "auto" leaves the first only for a clear gain.
+_HANDICAPS = {"ppv": 1.0, "counts": 1.02, "last": 1.15}
 _STEP = "step"  # the pooling of a model that labels each step
 
 
@@ -70,6 +69,9 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         "auto" picks among the first three by leave-one-out error.
     ridge : float or "auto", default="auto"
         The penalty on squared weights. "auto" picks it by cross-validation.
+    class_weight : dict or "balanced", optional
+        The probabilities and labels are those that would hold if each class were so many times as common. "balanced"
+        makes them all equally common, so that a rare class is found as often as the others.
     scale : bool, default=True
         Whether to standardise the channels.
     random_state : int, Generator or None, default=0
@@ -101,8 +103,8 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
     """
 
     sums_: StreamingRidge | None
-    held_: Floats | None
-    held_members_: Floats | None
+    held_: Examples | None  # all the examples, until there are running sums, and then a sample for the calibration
+    sharpness_: float | None  # only where the scores are each class's log-odds against the rest
     class_count_: Floats
     feature_scale_: Floats | None
 
@@ -112,37 +114,43 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         *,
         pooling: Pooling | Literal["auto"] = "auto",
         ridge: float | Literal["auto"] = "auto",
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
         scale: bool = True,
         random_state: Seed = 0,
     ) -> None:
         self.reservoir = reservoir
         self.pooling = pooling
         self.ridge = ridge
+        self.class_weight = class_weight
         self.scale = scale
         self.random_state = random_state
 
     @starts_afresh
-    def fit(self, X: Sequences, y: Sequences) -> Self:
+    def fit(self, X: Sequences, y: Sequences, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from labelled sequences.
 
         Parameters
         ----------
         X : list of array-like of shape (time, channels)
         y : array-like of shape (sequences,), or list of array-like of shape (time,)
+        sample_weight : array-like of shape (sequences,), optional
+            How many times each sequence's errors count. One with a weight of 0 is left out.
 
         Returns
         -------
         self
         """
-        return self.partial_fit(X, y)
+        return self.partial_fit(X, y, sample_weight=sample_weight)
 
     @all_or_nothing
-    def partial_fit(self, X: Sequences, y: Sequences, classes: ArrayLike | None = None) -> Self:
+    def partial_fit(
+        self, X: Sequences, y: Sequences, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Learn from further sequences. The first call fixes the scaling, reservoir, pooling and thresholds.
 
         Parameters
         ----------
-        X, y
+        X, y, sample_weight
             As for `fit`.
         classes : array-like, optional
             In the first call, all the classes that will come. By default, those in y.
@@ -160,18 +168,43 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
             if len(self.classes_) < 2:
                 raise InputError("y has only one class: give at least two, or list them as classes= to partial_fit.")
         members = class_members(labels, self.classes_).astype(np.float64)
+        weights = sequence_weights(sample_weight, len(sequences.lengths))
+        row_weights = np.repeat(weights, sequences.lengths) if for_each_step else weights
+        if not weights.all():
+            sequences, members, row_weights = (
+                sequences.only(weights > 0),
+                members[row_weights > 0],
+                row_weights[row_weights > 0],
+            )
         if first:
+            log_class_weights(self.class_weight, self.classes_, members.sum(axis=0))  # refuse before the work
             self._begin(sequences, members, for_each_step)
 
         self.sums_, done = copy(self.sums_), 0
         for features in self._features(sequences, members):
-            self._add(features, members[done : done + len(features)], len(members) - done)
+            rows = slice(done, done + len(features))
+            self._add(Examples(features, members[rows], row_weights[rows]), len(members) - done)
             done += len(features)
-        self.class_count_ = self.class_count_ + members.sum(axis=0)
+        self.class_count_ = self.class_count_ + row_weights @ members
         self._solve()
         return self
 
-    @serial_blas()
+    def decision_function(self, X: Sequences) -> Floats | list[Floats]:
+        """Each class's log-probability, up to a constant. For two classes, the log-odds of the second.
+
+        Parameters
+        ----------
+        X : list of array-like of shape (time, channels)
+
+        Returns
+        -------
+        ndarray of shape (sequences, classes) or (sequences,)
+            For labels at each step, a list with an array for each sequence.
+        """
+        sequences, logits = self._logits(X)
+        scores = logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
+        return sequences._replace(rows=scores).split() if self.pooling_ == _STEP else scores
+
     def predict_proba(self, X: Sequences) -> Floats | list[Floats]:
         """The probability of each class, in the order of `classes_`.
 
@@ -184,10 +217,8 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         ndarray of shape (sequences, classes)
             For labels at each step, a list with (time, classes) for each sequence.
         """
-        check_is_fitted(self)
-        sequences = self._sequences(X, reset=False)
-        scores = np.concatenate([features @ self.coef_.T + self.intercept_ for features in self._features(sequences)])
-        chances = softmax(scores if self.sums_ is None else self.sharpness_ * log_expit(scores), axis=1)
+        sequences, logits = self._logits(X)
+        chances = softmax(logits, axis=1)
         return sequences._replace(rows=chances).split() if self.pooling_ == _STEP else chances
 
     def predict(self, X: Sequences) -> NDArray[Any] | list[NDArray[Any]]:
@@ -226,6 +257,14 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         lengths = np.array([len(labels) for labels in found])
         weights = None if sample_weight is None else np.repeat(sample_weight, lengths)
         return float(accuracy_score(checked_labels(y, lengths, True), np.concatenate(found), sample_weight=weights))
+
+    @serial_blas()
+    def _logits(self, X: Any) -> tuple[Ragged, Floats]:
+        check_is_fitted(self)
+        sequences = self._sequences(X, reset=False)
+        scores = np.concatenate([features @ self.coef_.T + self.intercept_ for features in self._features(sequences)])
+        logits = scores if self.sharpness_ is None else self.sharpness_ * log_expit(scores)
+        return sequences, logits + log_class_weights(self.class_weight, self.classes_, self.class_count_)
 
     def _sequences(self, X: Any, reset: bool) -> Ragged:
         sequences = ragged_sequences(self, X, reset)
@@ -266,9 +305,9 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         self._keep_layers(fitted_layers(layers, inputs))
 
         stack, classes = self._stack(), len(self.classes_)
-        self.sharpness_ = step_sharpness(stack, task, ridge) if for_each_step else 1.0
+        self.sharpness_ = step_sharpness(stack, task, ridge) if for_each_step else None
         self.class_count_, self.thresholds_ = np.zeros(classes), np.zeros((stack.size, 0))
-        self.sums_ = self.held_ = self.held_members_ = self.feature_scale_ = None
+        self.sums_ = self.held_ = self.feature_scale_ = None
         if is_streamed:
             self.sums_ = StreamingRidge(ridge, stack.size * (1 if for_each_step else 2), classes, pooled=True)
         elif self.pooling_ != "last":
@@ -302,34 +341,38 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
                     self.thresholds_ = self.thresholds_[:, :0] if self.pooling_ == "last" else self.thresholds_
                 yield pooling.features(self.pooling_, found, batch.lengths)
 
-    def _add(self, features: Floats, members: Floats, coming: int) -> None:
+    def _add(self, new: Examples, coming: int) -> None:
         """`coming` counts these rows, and those still to come in this call."""
         if self.sums_ is None:
-            if self.held_ is not None and self.held_members_ is not None:
-                coming += len(self.held_)
-                features, members = np.vstack([self.held_, features]), np.vstack([self.held_members_, members])
+            if self.held_ is not None:
+                new, coming = joined([self.held_, new]), coming + len(self.held_.members)
             if coming <= _MAX_HELD:
-                self.held_, self.held_members_ = np.ascontiguousarray(features), members
+                self.held_ = Examples(*map(np.ascontiguousarray, new))
                 return
-            self.held_ = self.held_members_ = None
-            self.thresholds_ = self.thresholds_[:, :_FEWER_THRESHOLDS].copy()
-            features = features[:, : len(self.thresholds_) * (2 + _FEWER_THRESHOLDS)]
-            self.feature_scale_ = _deviations(features)
-            self.sums_ = StreamingRidge(self.ridge, features.shape[1], members.shape[1], pooled=True)
-        self.sums_.add(features if self.feature_scale_ is None else features / self.feature_scale_, members)
+            self.held_, self.thresholds_ = None, self.thresholds_[:, :_FEWER_THRESHOLDS].copy()
+            new = new._replace(features=new.features[:, : len(self.thresholds_) * (2 + _FEWER_THRESHOLDS)])
+            self.feature_scale_ = _deviations(new.features)
+            self.sums_ = StreamingRidge(self.ridge, new.features.shape[1], new.members.shape[1], pooled=True)
+        features = new.features if self.feature_scale_ is None else new.features / self.feature_scale_
+        self.sums_.add(features, new.members, None if (new.weights == 1).all() else new.weights)
+        if self.sharpness_ is None:
+            self.held_ = (new if self.held_ is None else joined([self.held_, new])).latest_of_each_class()
 
     def _solve(self) -> None:
+        held = self.held_
         if self.sums_ is None:
-            assert self.held_ is not None
-            assert self.held_members_ is not None
-            scale = _deviations(self.held_)
-            fit = dual_ridge(self.held_ / scale, self.held_members_, None if is_auto(self.ridge) else float(self.ridge))
-            readout = fit.readout
-            weights, self.intercept_ = by_temperature(readout, fit.left_out, self.held_members_)
+            assert held is not None
+            scale, ridge = _deviations(held.features), None if is_auto(self.ridge) else float(self.ridge)
+            readout, left_out, _ = dual_ridge(held.features / scale, held.members, ridge, held.weights)
         else:
             scale = np.ones(1) if self.feature_scale_ is None else self.feature_scale_
             readout = self.sums_.solve()
+            if held is not None:
+                left_out = self.sums_.left_out(readout, held.features / scale, held.members, held.weights)
+        if held is None:
             weights, self.intercept_ = by_discriminant(readout, self.class_count_)
+        else:
+            weights, self.intercept_ = by_platt_scaling(readout, left_out, held, self.class_count_)
         self.ridge_, self.coef_ = float(readout.ridge[0]), np.ascontiguousarray(weights.T / scale)
 
 

@@ -1,5 +1,7 @@
 """The estimators on reservoirs. Each new setting gets the value that keeps the model as it was."""
 
+import numpy as np
+
 from yoin.persistence.archive import Tree
 
 
@@ -21,8 +23,13 @@ def regressor(model: Tree) -> Tree:
 
 
 def classifier(model: Tree) -> Tree:
+    model["settings"]["class_weight"] = None
     if learned := model["learned"]:
         learned["takes_differences"] = learned.pop("hears_differences")
+        members = learned.pop("held_members")
+        if members is not None:
+            learned["held"] = {"features": learned["held"], "members": members, "weights": np.ones(len(members))}
+            learned["sharpness"] = None
     return model
 
 

@@ -19,6 +19,7 @@ from yoin.persistence.schema import (
     Sparse,
 )
 from yoin.persistence.schemas.linear import SUMS
+from yoin.reservoir.classification.calibration import Examples
 from yoin.reservoir.classifier import ESNClassifier
 from yoin.reservoir.layers.cells import ExcitatoryInhibitory, SavedCell, formula_of
 from yoin.reservoir.layers.nvar import NVAR
@@ -73,6 +74,14 @@ _COLUMNS = Record(
         "target_names": VALUE,
         "learns_next_row": FLAG,
         "flat_target": FLAG,
+    },
+)
+_EXAMPLES = Record(
+    Examples,
+    {
+        "features": Array("sequences", "features"),
+        "members": Array("sequences", "outputs"),
+        "weights": Array("sequences"),
     },
 )
 _EXCERPTS = Record(
@@ -154,7 +163,7 @@ MODELS = [
     ),
     Model(
         ESNClassifier,
-        ["reservoir", "pooling", "ridge", "scale", "random_state"],
+        ["reservoir", "pooling", "ridge", "class_weight", "scale", "random_state"],
         {
             "channel_names": VALUE,
             "reservoir": VALUE,
@@ -165,12 +174,11 @@ MODELS = [
             "thresholds": Array(None, None),
             "classes": VALUE,
             "class_count": Array("outputs"),
-            "held": Maybe(Array("sequences", "features")),
-            "held_members": Maybe(Array("sequences", "outputs")),
+            "held": Maybe(_EXAMPLES),
             "feature_scale": Maybe(Array("features")),
             "sums": Maybe(SUMS),
             "ridge": NUMBER,
-            "sharpness": NUMBER,
+            "sharpness": Maybe(NUMBER),
             "intercept": Array("outputs"),
             "coef": Array("outputs", "features"),
         },

@@ -1,5 +1,7 @@
 """From least-squares scores for each class to probabilities."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_expit, log_softmax
@@ -9,25 +11,77 @@ from yoin.linear.ridge import Readout, StreamingRidge
 from yoin.reservoir.kernels.stack import Stack
 from yoin.reservoir.search.task import Task
 
-_SLOPES = (0.1, 100.0)  # never 0, so that the scores still rank the classes
-_SHARPNESS = (0.02, 3.0)
+_FACTOR_SPREAD = 30.0  # of the Gaussian prior on each factor: it only settles those that the rows leave open
+_LEAST_SLOPE = 1e-3  # never 0, so that the scores still rank the sequences
+_TINY = 1e-100
+_SHARPNESS = (0.02, 3.0)  # from nearly no trust in the discriminant's odds to a little more than it claims
+_SAMPLE_ROWS, _LEAST_FOR_A_CLASS = 1000, 10  # plenty for four factors
 
 
-def by_temperature(readout: Readout, left_out: Floats, members: Floats) -> tuple[Floats, Floats]:
-    """Weights and intercepts whose softmax best fits the scores of left-out rows (temperature scaling).
+class Examples(NamedTuple):
+    """A row for each labelled sequence."""
 
-    A second factor, on the logarithms of the classes' shares, lets them decide when the scores say little.
+    features: Floats
+    members: Floats  # (rows, classes): 1 for its class, and else 0
+    weights: Floats
+
+    def latest_of_each_class(self) -> "Examples":
+        """A bounded sample in which a rare class has as many rows as a common one, however the rows came in pieces."""
+        most = max(_LEAST_FOR_A_CLASS, _SAMPLE_ROWS // self.members.shape[1])
+        from_end = np.cumsum(self.members[::-1], axis=0)[::-1]
+        kept = (from_end * self.members).sum(axis=1) <= most
+        return Examples(*(part[kept] for part in self))
+
+
+def by_platt_scaling(readout: Readout, left_out: Floats, examples: Examples, counts: Floats) -> tuple[Floats, Floats]:
+    """Weights and intercepts whose softmax best fits the scores s that the examples get when they are left out.
+
+    For K classes with the shares p, which `counts` gives, the logit of class k is
+
+        (a + b / (K p_k)) (s_k - p_k) + c p_k + (1 + d) log p_k.
+
+    For two classes that is Platt's scaling, and for equal shares temperature scaling. A least-squares score varies in
+    proportion to p_k where the signal is weak, and not where it is strong: hence b beside a, and d beside c.
     """
-    rows, classes = members.shape
-    log_prior = np.log((members.sum(axis=0) + 0.5) / (rows + 0.5 * classes))
-    wanted, terms = _softened(members), np.array(np.broadcast_arrays(left_out, log_prior))
+    members, classes, rows = examples.members, len(counts), len(left_out)
+    sampled = examples.weights @ members
+    weights = examples.weights * (members @ (counts / np.where(sampled > 0, sampled, 1.0)))  # to stand for all rows
+    shares, mean_weight = counts / counts.sum(), weights.mean()
+    prior = (counts / mean_weight + 0.5) / (counts.sum() / mean_weight + 0.5 * classes)
+    # To leave a row out lowers its class's share. As far as the scores are only the shares, that would pass for
+    # evidence against the class.
+    unexplained = np.sum(weights @ (left_out - members) ** 2) / max(np.sum(weights @ (shares - members) ** 2), _TINY)
+    own = examples.weights[:, None]
+    others_shares = (counts - own * members) / np.maximum(counts.sum() - own, _TINY)
+    centred = left_out - shares - min(unexplained, 1.0) * (others_shares - shares)
+    spread, rarity = max(np.sqrt(np.average(centred**2, axis=0, weights=weights).mean()), 1e-9), 1 / (classes * prior)
+    terms = np.array(np.broadcast_arrays(centred / spread, rarity * centred / spread, prior, np.log(prior)))
+    wanted = (rows * members + prior) / (rows + 1)  # as Platt does: scores without a mistake would give certainty
+    a, b, c, d = _softmax_factors(terms, np.log(prior), wanted, weights / mean_weight)
+    slopes = np.maximum(a + b * rarity, _LEAST_SLOPE) / spread
+    return slopes * readout.weights, slopes * (readout.intercept - shares) + c * prior + (1 + d) * np.log(prior)
+
+
+def _softmax_factors(terms: Floats, offsets: Floats, wanted: Floats, weights: Floats) -> Floats:
+    """The factors on `terms` (factors, rows, classes) with the least penalised cross-entropy, by Newton's method."""
+    precision = _FACTOR_SPREAD**-2
+
+    def log_chances(factors: Floats) -> Floats:
+        return log_softmax(np.tensordot(factors, terms, 1) + offsets, axis=1)
 
     def cost(factors: Floats) -> tuple[float, Floats]:
-        logs = log_softmax(np.tensordot(factors, terms, 1), axis=1)
-        return -np.sum(wanted * logs), np.tensordot(terms, np.exp(logs) - wanted)
+        logs = log_chances(factors)
+        gradient = np.tensordot(terms, weights[:, None] * (np.exp(logs) - wanted))
+        return precision * factors @ factors / 2 - np.sum(weights @ (wanted * logs)), gradient + precision * factors
 
-    slope, share = minimize(cost, [5.0, 0.0], jac=True, method="L-BFGS-B", bounds=[_SLOPES, (-1.0, 1.0)], tol=1e-12).x
-    return slope * readout.weights, slope * readout.intercept + share * log_prior
+    def curvature(factors: Floats) -> Floats:
+        chances = np.exp(log_chances(factors))
+        departures = terms - np.sum(terms * chances, axis=2, keepdims=True)
+        weighted = (departures * np.sqrt(weights[:, None] * chances)).reshape(len(terms), -1)
+        return weighted @ weighted.T + precision * np.eye(len(terms))
+
+    factors = minimize(cost, np.zeros(len(terms)), jac=True, hess=curvature, method="trust-exact").x
+    return factors - np.linalg.solve(curvature(factors), cost(factors)[1])  # one more step reaches the last digits
 
 
 def by_discriminant(readout: Readout, counts: Floats) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from yoin._base import Floats, Ints
+from yoin._base import Bools, Floats, Ints
 from yoin._base.checks import finite
 from yoin._base.ragged import offsets_of
 from yoin._base.sequences import as_sequences, is_several
@@ -26,6 +26,9 @@ class Ragged(NamedTuple):
 
     def split(self) -> list[Floats]:
         return np.split(self.rows, self.offsets[1:-1])
+
+    def only(self, kept: Bools) -> "Ragged":
+        return Ragged(self.rows[np.repeat(kept, self.lengths)], offsets_of(self.lengths[kept]))
 
     def part(self, first: int, stop: int) -> "Ragged":
         offsets = self.offsets[first : stop + 1]

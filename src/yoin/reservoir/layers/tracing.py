@@ -113,8 +113,7 @@ def trace(cell: Callable[..., Any]) -> Formula:
     """The formula of `cell(recurrent + drive)`, `cell(recurrent, drive)` or `cell(recurrent, drive, state)`."""
     recurrent, drive, state = (_Symbol(variable()) for variable in VARIABLES)
     try:
-        count = _parameter_count(cell)
-        result = cell(recurrent + drive) if count == 1 else cell(*(recurrent, drive, state)[:count])
+        result = _called(cell, recurrent, drive, state)
         if not isinstance(result, _Symbol):
             raise TypeError("its result is not a number that depends on its arguments")
     except (TypeError, AttributeError, ValueError) as error:
@@ -126,10 +125,22 @@ def trace(cell: Callable[..., Any]) -> Formula:
     return result.formula
 
 
-def _parameter_count(function: Callable[..., Any]) -> int:
-    if isinstance(function, np.ufunc):
-        return function.nin
-    return sum(parameter.default is parameter.empty for parameter in inspect.signature(function).parameters.values())
+def _called(cell: Callable[..., Any], recurrent: _Symbol, drive: _Symbol, state: _Symbol) -> Any:
+    """A parameter with a default keeps it, as a gain would, unless it has the name of one of the three."""
+    if isinstance(cell, np.ufunc):
+        count, named = cell.nin, {}
+    else:
+        parameters = inspect.signature(cell).parameters.values()
+        required = [each for each in parameters if each.default is each.empty and each.kind != each.KEYWORD_ONLY]
+        others, count = {each.name for each in parameters if each not in required}, len(required)
+        named = {
+            name: value
+            for name, value in (("recurrent", recurrent), ("drive", drive), ("state", state))
+            if name in others
+        }
+    if count == 1 and "drive" not in named:
+        return cell(recurrent + drive, **named)
+    return cell(*(recurrent, drive, state)[:count], **named)
 
 
 def value_of(formula: Formula, *variables: Any) -> Any:

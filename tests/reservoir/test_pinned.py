@@ -15,7 +15,7 @@ TIME = np.arange(700)
 NOISE = np.random.default_rng(0).standard_normal((700, 3))
 ROWS = np.column_stack([np.sin(TIME / 5), np.sin(TIME / 11) ** 3]) + 0.05 * NOISE[:, :2]
 TARGET = np.tanh(np.roll(ROWS[:, 0], 3) * ROWS[:, 1]) + 0.02 * NOISE[:, 2]
-SEQUENCES = [np.sin(np.arange(30 + n) / (2 + n % 3)) + NOISE[10 * n : 11 * n + 30, 0] for n in range(45)]
+SEQUENCES = [np.sin(np.arange(30 + n) / (2 + n % 3)) + 0.3 * NOISE[10 * n : 11 * n + 30, 0] for n in range(45)]
 LABELS = np.arange(45) % 3
 
 

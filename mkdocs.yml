@@ -12,6 +12,7 @@ nav:
   - Forecasting:
       - forecasting.md
       - sales.md
+      - daily-job.md
       - evaluating.md
       - report.md
       - method.md

@@ -166,14 +166,14 @@ def test_a_later_file_of_one_time_is_read_as_the_first_was(yoin, name):
     options, count, text = JOBS[name]
     for file, rows in {"all": slice(0, count), "first": slice(0, count - 1), "last": slice(count - 1, count)}.items():
         Path(file).write_text(text(rows))
-    yoin(f"forecast first --save model {options}")
+    yoin(f"forecast first --save model --overwrite {options}")
     assert yoin("forecast last --model model").out == yoin(f"forecast all {options}").out
 
 
 def test_the_model_remembers_its_encoding(yoin):
     header, row = "Дата,Магазин,x", "{t:%Y-%m},Южный,{v}"
     Path("first").write_text(part(header, row, MONTHS, slice(24)), "koi8-r")
-    yoin("forecast first --id Магазин --encoding koi8-r --save model")
+    yoin("forecast first --id Магазин --encoding koi8-r --save model --overwrite")
     for encoding in ("koi8-r", "utf-8"):
         Path("last").write_text(part(header, row, MONTHS, slice(24, 25)), encoding)
         assert "\nЮжный,2022-02-01," in yoin("forecast last --model model").out
@@ -191,6 +191,6 @@ def test_long_rows_continue_a_wide_table_and_the_other_way_round(yoin):
 
 def test_both_ids_are_used_and_may_be_repeated_with_the_model(yoin):
     pd.concat(SALES.assign(a=a, b=b) for a in "xy" for b in "12").to_csv("shops.csv", index=False)
-    out = yoin("forecast shops.csv --id a --id b --horizon 1 --save model").out
+    out = yoin("forecast shops.csv --id a --id b --horizon 1 --save model --overwrite").out
     assert [line[:3] for line in out.splitlines()[1:]] == ["x/1", "x/2", "y/1", "y/2"]
     assert yoin("forecast shops.csv --id a --id b --model model").out == out

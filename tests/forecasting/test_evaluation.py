@@ -12,7 +12,7 @@ from sales import DAYS, MONTHS, monthly, shops
 from sklearn.base import clone
 
 import yoin
-from yoin.forecasting import forecaster
+from yoin.timeseries import intake
 
 NUMBERS = ["forecast", "lower", "upper", "q0.5"]
 
@@ -257,8 +257,8 @@ def test_windows_are_evenly_spaced_and_the_last_ends_with_the_table(length, hori
 
 
 def test_the_table_is_parsed_once(monkeypatch):
-    calls, parse = [], forecaster.parse_table
-    monkeypatch.setattr(forecaster, "parse_table", lambda *given: calls.append(given) or parse(*given))
+    calls, parse = [], intake.parse_table
+    monkeypatch.setattr(intake, "parse_table", lambda *given: calls.append(given) or parse(*given))
     yoin.evaluate(yoin.Forecaster(horizon=3), monthly(40)).results()
     assert len(calls) == 1
 

@@ -35,7 +35,7 @@ def evaluate(
     from yoin.io.tables import read_table
 
     forecaster, result_options = given.new_forecaster(), given.result_options
-    table = given.read(forecaster.missing, given.columns)
+    table = given.read(forecaster, given.columns)
     with naming_comparison():
         compared = read_table(compare) if compare else None
     cutoffs = [time for text in cutoff or [] for time in text.split(",")]

@@ -1,7 +1,7 @@
 """`yoin forecast`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -15,22 +15,18 @@ from yoin.cli.outputs import (
     deliver,
     forecast_csv,
     is_picture,
+    is_same_file,
     json_bytes,
-    load_fitted,
     model_lock,
     picture_bytes,
 )
+from yoin.cli.saved_job import continued, later_rows, refuse_to_lose_rows
 from yoin.cli.terminal import announcing_compilation
 from yoin.errors import InputError
-from yoin.errors import option as option_name
 
 if TYPE_CHECKING:
     from yoin.forecasting.results import Results
-    from yoin.io.tables import Table
-    from yoin.timeseries.merging import How
-
-# Settings that may change when a saved model goes on: how the new file is written, and what to make of all the rows.
-_MAY_CHANGE = ("missing", "decimal", "date_order", "holidays", "ignore", "totals")
+    from yoin.timeseries.updating.merging import How
 
 
 def forecast(
@@ -41,6 +37,7 @@ def forecast(
     model: Annotated[Path | None, option("Continue a saved model with the rows in FILE.", "FILE")] = None,
     append: Annotated[bool, Option("--append", help="With --model: doubtful rows are additions.")] = False,
     replace: Annotated[bool, Option("--replace", help="With --model: doubtful rows are corrections.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Let --save replace a model that has other rows.")] = False,
 ) -> None:
     """Forecast the series in a file. The forecast goes to standard output, and a report to standard error."""
     outputs = given.outputs | {"--backtest": backtest, "--components": components, "--save": save}
@@ -54,11 +51,11 @@ def forecast(
     how: How = "append" if append else "replace" if replace else None
     with model_lock(save):
         if model:
-            forecaster = _saved(model, given.settings, given.columns)
-            table, stored = _later_rows(given, forecaster), forecaster.observations_.rows.values.size
+            forecaster = continued(model, given)
+            table, stored = later_rows(given, forecaster), forecaster.observations_.rows.values.size
         else:
             forecaster, stored = given.new_forecaster(), 0
-            table = given.read(forecaster.missing, given.columns)
+            table = given.read(forecaster, given.columns, is_kept=save is not None)
         usual_horizon = forecaster.horizon
         forecaster.set_params(
             horizon=usual_horizon if given.horizon is None else given.horizon,
@@ -67,6 +64,8 @@ def forecast(
         )
         with announcing_compilation():
             forecaster = forecaster.update(table, how=how) if model else forecaster.fit(table, **given.columns)
+            if save and not overwrite and not (model and is_same_file(model, save)):
+                refuse_to_lose_rows(save, forecaster)
             results = forecaster.results(**result_options)
             files = _files(given, results, components)
             if given.report:
@@ -74,7 +73,9 @@ def forecast(
         if backtest:
             files[backtest] = forecast_csv(forecaster.backtest_)
         if save:
-            files[save] = model_bytes(forecaster.set_params(horizon=usual_horizon, n_jobs=None, scheduler=None))
+            if forecaster.horizon != usual_horizon:  # the horizon that was given holds for this run alone
+                forecaster.set_params(horizon=usual_horizon)._refit()
+            files[save] = model_bytes(forecaster.set_params(n_jobs=None, scheduler=None))
         printed = _printed(given, results)
         deliver(printed, None, files, forecast_summary(results))
     if results.failures:
@@ -97,30 +98,3 @@ def _printed(given: ForecastOptions, results: "Results") -> bytes:
         return b"" if given.out else forecast_csv(results.table())
     series = [result.summary() for result in results.series]
     return json_bytes({"forecast": results.table(), "series": series}, results.failures, results.notes)
-
-
-def _later_rows(given: ForecastOptions, forecaster: "yoin.Forecaster") -> "Table":
-    """The file, read in the light of the ones that the model has seen."""
-    known = forecaster.columns_.names
-    needed = {"target": forecaster.columns_.targets, "id": known}
-    return given.read(forecaster.missing, needed, forecaster.notation_.dialect, known)
-
-
-def _saved(path: Path, settings: dict[str, Any], columns: dict[str, Any]) -> "yoin.Forecaster":
-    """The model in a file. Options may repeat what it was fitted with, but only a few can change that."""
-    forecaster: yoin.Forecaster = load_fitted(path, "forecast", "fitted_").model
-    used = {str(name).casefold() for name in forecaster.columns_.names}
-    if not forecaster.columns_.time:
-        used.add("none")
-    named = [name for names in columns.values() for name in names or []]
-    changed = [name for name in named if name.casefold() not in used and not set(name.casefold().split(",")) <= used]
-
-    # Rows that were never aggregated still can be.
-    may_change = _MAY_CHANGE if forecaster.freq else (*_MAY_CHANGE, "freq", "aggregate")
-    forecaster.set_params(**{name: value for name, value in settings.items() if name in may_change})
-    changed += [option_name(name) for name, value in settings.items() if value != getattr(forecaster, name)]
-    if changed:
-        raise InputError(
-            f"The saved model was not fitted with this {changed[0]}: leave it out, or fit without --model."
-        )
-    return forecaster

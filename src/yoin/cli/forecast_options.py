@@ -1,7 +1,6 @@
 """The options that `yoin forecast` and `yoin evaluate` share, and the settings that they stand for."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -15,10 +14,11 @@ from yoin.cli.options import option
 from yoin.errors import InputError
 
 if TYPE_CHECKING:
-    from yoin.io.tables import Dialect, Table
+    from yoin.io.tables import Table
     from yoin.timeseries.layout.columns import Columns
 
 EXIT_SOME_FAILED = 3  # the exit status when some series were written and others were not
+NONE = "none"  # as the value of an option that may be repeated, it clears those of a saved model
 _WORTH_WORKERS = 300_000  # values: with fewer, starting the workers takes longer than the work
 _WIDE = 20  # columns: with more, most are likely to hold values
 
@@ -40,6 +40,8 @@ class ForecastOptions:
     cumulative: Annotated[bool, Option("--cumulative", help="Forecast the running total over the horizon.")] = False
     quantiles: Annotated[Texts, option("Further columns, such as 0.1,0.9; may be repeated.", "Q")] = None
     missing: options.Missing = None
+    dash: Annotated[str | None, option("What a dash stands for, where a column leaves it open.", "zero|missing")] = None
+    where: Annotated[Texts, option("Keep the rows that have this cell; may be repeated.", "COL=VALUE")] = None
     season: Annotated[Texts, option("A period in rows, or 1 for none; may be repeated.", "N")] = None
     level: Annotated[Texts, option("The interval's coverage, 90 by default; may be repeated.", "PCT")] = None
     bounds: Annotated[str | None, option("auto (not below 0 if it never was), none, or LOW,HIGH.", "BOUNDS")] = None
@@ -90,11 +92,13 @@ class ForecastOptions:
             "random_state": self.seed,
             "aggregate": self.aggregate and self.aggregate.lower(),
             "missing": self.missing,
+            "dash": self.dash and self.dash.lower(),
+            "where": _where(self.where),
             "date_order": self.date_order and self.date_order.lower(),
             "decimal": self.decimal,
             "timezone": self.timezone,
             "holidays": self.holidays,
-            "ignore": [_stretch(text) for text in self.ignore or []] or None,
+            "ignore": [_stretch(text) for text in self.ignore or [] if text.lower() != NONE] or None,
             "totals": self.totals or None,
         }
         return {name: value for name, value in settings.items() if value is not None}
@@ -108,22 +112,23 @@ class ForecastOptions:
         return yoin.Forecaster(horizon="auto" if self.horizon is None else self.horizon, **self.settings)
 
     def read(
-        self, missing: object, needed: dict[str, Any], usual: "Dialect | None" = None, known: Collection[str] = ()
+        self, forecaster: "yoin.Forecaster", needed: dict[str, Any], is_kept: bool = False, **earlier: Any
     ) -> "Table":
-        """The file's table. `needed` names its columns by role; the others are as for `read_table`."""
+        """The file's table. `needed` names its columns by role, and `earlier` tells `read_table` of earlier files."""
         from yoin._base.checks import as_list
         from yoin.io.tables import read_table
         from yoin.timeseries.layout.columns import may_be_needed
 
+        # Every column helps to tell apart the transactions that a model keeps.
+        needs_all = is_kept and forecaster.aggregate is not None
         return read_table(
             self.file,
             encoding=self.encoding,
             separator=self.separator,
             sheet=self.sheet,
-            missing=[str(value) for value in as_list(missing)],
-            usual=usual,
-            known=known,
-            choose=lambda head: may_be_needed(head, needed),
+            missing=[str(value) for value in as_list(forecaster.missing)],
+            choose=None if needs_all else lambda head: may_be_needed(head, needed | {"where": forecaster.where}),
+            **earlier,
         )
 
     def workers(self, table: "Table", stored: int = 0) -> dict[str, Any]:
@@ -154,6 +159,17 @@ def _stretch(text: str) -> tuple[str, str]:
     is_one_time_of_day = re.fullmatch(r"[^:]*[ T]\d\d?(:\d\d)+", text)
     ends = [text] if is_one_time_of_day else re.split(r":(?=\d{4}|[^:]*$)", text, maxsplit=1)
     return ends[0].strip(), ends[-1].strip()
+
+
+def _where(texts: list[str] | None) -> dict[str, list[str]] | None:
+    where: dict[str, list[str]] = {}
+    for text in texts or []:
+        name, equals, value = text.partition("=")
+        if equals and name.strip():
+            where.setdefault(name.strip(), []).append(value.removeprefix("=").strip())
+        elif text.lower() != NONE:
+            raise InputError(f"--where {text} is not allowed: give a column and a value, as in status=valid.")
+    return where or None
 
 
 def _bounds(text: str | None) -> list[float | None] | str | None:

@@ -53,12 +53,18 @@ def check_outputs(outputs: Mapping[str, Path | list[Path] | None], inputs: Mappi
         earlier[_identity(path)] = option
 
 
+def is_same_file(first: Path, second: Path) -> bool:
+    return _identity(first) == _identity(second)
+
+
 def _identity(path: Path) -> Hashable:
     """The same for all names of one file, whether or not it exists yet."""
     try:
         status = os.stat(0 if str(path) == "-" else path)
     except OSError:
-        return os.path.realpath(path)
+        return os.path.normcase(os.path.realpath(path))
+    if not status.st_ino:  # some drives on Windows give every file the number 0
+        return os.path.normcase(os.path.realpath(path))
     return status.st_dev, status.st_ino
 
 

@@ -1,6 +1,6 @@
 """The automatic forecaster."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, Self
@@ -30,15 +30,13 @@ from yoin.forecasting.settings import (
 from yoin.forecasting.tables import backtest_table
 from yoin.timeseries.calendars.inputs import check_holidays
 from yoin.timeseries.future_inputs import with_future_inputs
-from yoin.timeseries.layout.frames import as_table, later_table
-from yoin.timeseries.merging import How, merged
+from yoin.timeseries.intake import first_rows, with_later_rows
 from yoin.timeseries.notation import Notation, ParseOptions, parse_options
 from yoin.timeseries.observations import Observations
 from yoin.timeseries.panel.panel import Panel, build_panel
 from yoin.timeseries.panel.resampling import period_calendar
 from yoin.timeseries.panel.totals import Hierarchy, with_totals
-from yoin.timeseries.parsing import parse_table
-from yoin.timeseries.times.periods import renumbered
+from yoin.timeseries.updating.merging import How
 
 Data = Any  # an array, or a series or data frame of any library that Narwhals knows
 Names = Hashable | Sequence[Hashable] | None
@@ -84,6 +82,10 @@ class Forecaster(BaseEstimator):
         How to combine the rows of one period.
     missing : object or sequence, optional
         Values that stand for "no value", such as -200.
+    dash : {"zero", "missing"}, optional
+        What a cell that holds only a dash stands for, in a column that leaves it open.
+    where : dict, optional
+        Keeps the rows that have a value, or one of several, in each of these columns: ``{"status": "valid"}``.
     decimal : {".", ","}, optional
         The decimal mark, for text that leaves it open.
     date_order : {"dmy", "mdy", "ymd"}, optional
@@ -133,6 +135,8 @@ class Forecaster(BaseEstimator):
         freq: str | None = None,
         aggregate: Literal["sum", "mean"] | None = None,
         missing: object = None,
+        dash: Literal["zero", "missing"] | None = None,
+        where: Mapping[Hashable, object] | None = None,
         decimal: Literal[".", ","] | None = None,
         date_order: Literal["dmy", "mdy", "ymd"] | None = None,
         timezone: str | None = None,
@@ -151,6 +155,8 @@ class Forecaster(BaseEstimator):
         self.freq = freq
         self.aggregate = aggregate
         self.missing = missing
+        self.dash = dash
+        self.where = where
         self.decimal = decimal
         self.date_order = date_order
         self.timezone = timezone
@@ -193,8 +199,7 @@ class Forecaster(BaseEstimator):
         self.seed_, self.refitted_ = fixed_seed(self.random_state, below=2**31), False
         settings, options = self._settings(), self._parse_options(None)
         names = {"time": time, "target": target, "id": id, "inputs": inputs, "observed": observed}
-        table, self.columns_ = as_table(y, X, names)
-        self.observations_, self.notation_, self.notes_ = parse_table(table, self.columns_, options)
+        self.columns_, (self.observations_, self.notation_, self.notes_) = first_rows(y, X, names, options)
         self._fit(settings, self.n_jobs, self.scheduler)
         return self
 
@@ -205,8 +210,8 @@ class Forecaster(BaseEstimator):
         Parameters
         ----------
         new_rows, X : array-like, series or data frame
-            Laid out as in `fit`. A row for a time already seen replaces the old one. Transactions are added, but for
-            those that exactly repeat stored ones.
+            Laid out as in `fit`. A row for a time already seen replaces the old one, but an empty cell erases
+            nothing. Transactions are added, but for those that repeat stored ones in every column.
         how : {"append", "replace"}, optional
             Settles rows that could be either additions or corrections.
 
@@ -218,13 +223,12 @@ class Forecaster(BaseEstimator):
         settings = self._settings()
         if how is not None:
             one_of("how", how, ("append", "replace"))
-        table, columns = later_table(new_rows, X, self.columns_)
-        new, notation, notes = parse_table(table, columns, self._parse_options(self.notation_))
-        stored, self.notation_ = renumbered(self.observations_, self.notation_, notation), notation
-        self.observations_, merging_notes = merged(stored, new, self.aggregate is not None, how)
-        self.notes_, failed_before = notes + merging_notes, self.failures_.keys()
+        options, failed_before = self._parse_options(self.notation_), self.failures_.keys()
+        self.observations_, self.notation_, self.notes_ = with_later_rows(
+            self.observations_, self.columns_, new_rows, X, options, how
+        )
         self._fit(settings, self.n_jobs, self.scheduler)
-        if self.failures_.keys() - failed_before and new.rows.times is not None:
+        if self.failures_.keys() - failed_before and self.columns_.time and not self.observations_.faults:
             self.notes_.append(
                 "The rows of a series that failed are kept. To remove a wrong one, "
                 f"send its time again with no value and {setting('how', 'replace')}."
@@ -285,7 +289,7 @@ class Forecaster(BaseEstimator):
         if X is not None:
             options = self._parse_options(self.notation_)
             panel = with_future_inputs(panel, X, self.observations_.ids, self.columns_, options, self.freq is not None)
-        panel, members = self._hierarchy(panel, fit.settings)
+        panel, members = self._hierarchy(panel, fit.settings, horizon)
         forecasts = forecast_panel(fit, panel, members, horizon, self.n_jobs, failures)
         notes = [*([_REFITTED] if self.refitted_ else []), *self.notes_, *panel.table_notes]
         notes += notes_on_stretches(panel, fit.settings.ignore)
@@ -331,6 +335,11 @@ class Forecaster(BaseEstimator):
             if self.refitted_:
                 self._fit(self._settings(), None, None)
 
+    @serial_blas()
+    def _refit(self) -> None:
+        """On the same rows, after a change of setting."""
+        self._fit(self._settings(), self.n_jobs, self.scheduler)
+
     def _fit(self, settings: Settings, jobs: int | None, scheduler: str | None) -> None:
         panel, failures = build_panel(
             self.observations_, self.columns_, self.notation_.words, self.freq, self.aggregate
@@ -339,13 +348,21 @@ class Forecaster(BaseEstimator):
             panel, failures, fit_panel(self._hierarchy(panel, settings).panel, settings, jobs, scheduler)
         )
 
-    def _hierarchy(self, panel: Panel, settings: Settings) -> Hierarchy:
-        return with_totals(panel, self.observations_.ids, self.columns_) if settings.totals else Hierarchy(panel, None)
+    def _hierarchy(self, panel: Panel, settings: Settings, horizon: int | None = None) -> Hierarchy:
+        if not settings.totals:
+            return Hierarchy(panel, None)
+        return with_totals(panel, self.observations_.ids, self.columns_, horizon or settings.horizon)
 
     def _parse_options(self, usual: Notation | None) -> ParseOptions:
-        aggregates = self.aggregate is not None
         return parse_options(
-            self.missing, self.decimal, self.date_order, usual, timezone=self.timezone, aggregates=aggregates
+            self.missing,
+            self.decimal,
+            self.date_order,
+            usual,
+            timezone=self.timezone,
+            aggregates=self.aggregate is not None,
+            dash=self.dash,
+            where=self.where,
         )
 
     def _settings(self) -> Settings:

@@ -17,6 +17,8 @@ MISSING = frozenset(
     + ["?", ":", "/", "n/e", "n.d.", "(na)", "no data", "\N{EN DASH}", "\N{EM DASH}", "\N{HORIZONTAL ELLIPSIS}"]
     + [mark * count for mark in "-.*" for count in range(1, 7)]
 )
+DASH = "-"
+DASHES = frozenset(["-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"])  # among MISSING, though each may stand for zero
 _SAMPLE = 200
 
 
@@ -79,6 +81,23 @@ def distinct(text: pa.Array) -> tuple[Ints, list[str]]:
     """Each cell's place among the distinct ones, and those."""
     encoded = text.dictionary_encode()
     return np.asarray(encoded.indices, dtype=np.int64), encoded.dictionary.to_pylist()
+
+
+def without_idle_zeros(text: pa.Array) -> pa.Array:
+    """With 7 for 7.0, 1.5 for 1.50, and a date alone for its midnight, since programs differ in writing those."""
+    if not np.isin(_bytes_of(text)[0], (ord("."), ord(":"))).any():
+        return text
+    text = compute.replace_substring_regex(text, r"^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$", r"\1\2")
+    return compute.replace_substring_regex(text, r"[ T]00:00:00(\.0+)?$", "")
+
+
+def digests(column: pd.Series) -> Any:
+    """For each cell, a number of 32 bits that is never 0, and the same whether the cell is typed or is text."""
+    encoded = arrow_text(column).dictionary_encode()
+    cells = without_idle_zeros(encoded.dictionary)
+    cells = compute.if_else(is_among(cells, MISSING), "", compute.utf8_lower(cells))
+    hashes = pd.util.hash_array(cells.to_numpy(zero_copy_only=False), categorize=False)
+    return (hashes.astype(np.int32) | 1)[encoded.indices]
 
 
 def as_it_looks(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -23,9 +23,9 @@ def folded(name: Any) -> str:
     return re.sub(r"[\s_]+", " ", as_it_looks(str(name))).strip().casefold()
 
 
-def matching_columns(frame: pd.DataFrame, name: Any) -> list[Any]:
-    """The column of that name, or those that differ only in letter case and spacing."""
-    return [name] if name in frame.columns else [column for column in frame.columns if folded(column) == folded(name)]
+def matching_columns(columns: Collection[Any], name: Any) -> list[Any]:
+    """Among a frame's columns, or a list of names: that name, or those that differ only in letter case and spacing."""
+    return [name] if name in columns else [column for column in columns if folded(column) == folded(name)]
 
 
 def find_column(frame: pd.DataFrame, name: Any) -> Any:

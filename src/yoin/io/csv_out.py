@@ -67,7 +67,10 @@ def csv_bytes(table: pd.DataFrame, is_rounded: bool = False) -> bytes:
         elif column.dtype.kind == "f" and is_rounded:
             column = pd.Series(_as_text(column.to_numpy()), column.index, dtype=object)
         columns[inert(name)] = column
-    return with_iso_times(pd.DataFrame(columns)).to_csv(index=False, lineterminator="\n").encode()
+    # The writer quotes only the line breaks that it uses itself, so it is given both, and its own are then shortened.
+    parts = with_iso_times(pd.DataFrame(columns)).to_csv(index=False, lineterminator="\r\n").split('"')
+    parts[::2] = [unquoted.replace("\r\n", "\n") for unquoted in parts[::2]]
+    return '"'.join(parts).encode()
 
 
 def _as_text(values: Floats) -> Any:

@@ -67,7 +67,7 @@ _SHORTHANDS |= {"上半期": "h1", "上期": "h1", "下半期": "h2", "下期": 
 _FILLER = re.compile(
     r"\([^)]*\)|\[[^]]*\]|[月火水木金土日]曜日?|\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\.?"
     r"|^(?:mo|di|mi|do|fr|sa|so|\w+tag|mittwoch)\b[.,]* (?=\d\d?\.)"
-    r"|(?<=\d)(?:st|nd|rd|th|er|e|º|o)\b|^'|第|@|\b\N{CYRILLIC SMALL LETTER GHE}\.?$"
+    r"|(?<=\d)(?:st|nd|rd|th|er|e|º|o(?=\.? [^\W\d]))\b|^'|第|@|\b\N{CYRILLIC SMALL LETTER GHE}\.?$"
     r"|^(?:week|wk|w)[ /]?(?:of|ending|ended|beginning|commencing|starting|[cbe])\b:?|\b(?:of|de|at)\b"
     r"|[*†]+$|(?<=\d{4}) ?[pr]$|^(?:x|y|yr|cy)(?=\d{4})"
 )

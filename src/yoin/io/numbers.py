@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from pyarrow import compute
 
 from yoin._base import Bools, Floats, Ints
 from yoin.errors import InputError, setting
-from yoin.io.cells import MISSING, arrow_text, distinct, is_among, matches
+from yoin.io.cells import DASHES, MISSING, arrow_text, distinct, is_among, matches
 
 _YES_OR_NO = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 _WITHHELD = re.compile(r"(?i)x|:\s*\w{1,3}|[\[(][a-z]{1,3}[\])]")  # as statistics offices mark a value that they lack
@@ -42,6 +42,7 @@ class Numbers(NamedTuple):
     decimal: str | None = None  # the mark, unless no cell has one
     units: Collection[str] = ()  # those that were written after the numbers
     odd_units: Bools | None = None  # the unreadable cells whose only fault is their unit
+    codes: Mapping[float | str, Bools] = {}  # for each value that was named as missing, the cells that have it
 
 
 class _CellParts(NamedTuple):
@@ -59,6 +60,8 @@ def _cell_parts(cell: str) -> _CellParts:
     text = text.strip().removeprefix("'")
     bound = {"<": "<", "≤": "<", ">": ">", "≥": ">"}.get(text[:1], "")
     text = text[1:].lstrip("= ") if bound else text
+    if signs and text in DASHES:  # a spreadsheet's accounting format writes zero so
+        text = "0"
     if negative := re.fullmatch(r"\((.+)\)|(.*\d)-|[-▲△] *(.+)", text):
         text = "-" + next(filter(None, negative.groups())).strip()
     parts = None if _NUMBER.match(text) else _SUFFIX.fullmatch(" ".join(text.split()))
@@ -83,6 +86,16 @@ def unit_of(cell: str) -> str:
     return suffix.strip() if _NUMBER.match(digits) else ""
 
 
+def missing_code(value: Any) -> float | str:
+    """What a value that is named as missing stands for: a number however it is written, or else a text."""
+    parts = _cell_parts(str(value).strip())
+    digits = parts.digits.replace(",", ".")
+    is_number = (
+        re.match(_STYLES["."], digits) and not parts.suffix and not parts.bound and any(map(str.isdigit, str(value)))
+    )
+    return float(re.sub("[ ']", "", digits)) if is_number else str(value).strip().lower()
+
+
 def parse_numbers(
     column: pd.Series,
     *,
@@ -99,13 +112,15 @@ def parse_numbers(
     The decimal mark is `decimal`, or else the one that the cells show, or else `usual_decimal`. Each of the `series`
     that the cells belong to may have a unit of its own.
     """
+    named = {str(value).strip().lower(): missing_code(value) for value in missing}
+    codes = {code: np.zeros(len(column), dtype=np.bool_) for code in named.values()}
     if column.dtype.kind in "biuf":
         values = column.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
         numbers = Numbers(values, np.zeros(len(values), dtype=np.bool_), [])
     else:
         typed = _is_typed(column)
         text = compute.utf8_trim_whitespace(arrow_text(column.mask(typed) if typed.any() else column))
-        reader = _TextReader(text, column, [*MISSING, *(str(value).strip().lower() for value in missing)])
+        reader = _TextReader(text, column, [*MISSING, *named])
         if not reader.read_plain(decimal or usual_decimal):
             reader.strip_decorations(
                 yes_or_no, usual_units, np.zeros(len(text), np.int64) if series is None else series
@@ -113,12 +128,15 @@ def parse_numbers(
             reader.read_with_marks(decimal, usual_decimal, separator)
         numbers = reader.numbers
         numbers.values[typed] = column[typed].to_numpy(dtype=np.float64)
-    for marker in (_cell_parts(str(value)).digits.replace(",", ".") for value in missing):
-        if re.match(_STYLES["."], marker):
-            numbers.values[numbers.values == float(re.sub("[ ']", "", marker))] = np.nan
+        for spelling in named.keys() - MISSING:
+            codes[named[spelling]] |= is_among(text, [spelling])
+    for code, is_code in codes.items():
+        if isinstance(code, float):
+            is_code |= numbers.values == code
+            numbers.values[is_code] = np.nan
     numbers.unreadable[np.isinf(numbers.values)] = True
     numbers.values[numbers.unreadable] = np.nan
-    return numbers
+    return numbers._replace(codes=codes)
 
 
 def _is_typed(column: pd.Series) -> Bools:

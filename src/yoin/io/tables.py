@@ -16,6 +16,7 @@ from yoin.io.formats.delimited import Delimited, find_separator, named_separator
 from yoin.io.formats.records import looks_like_json, read_records
 from yoin.io.grids.headers import column_names
 from yoin.io.grids.layout import ExtraCellsError, find_table
+from yoin.io.grids.rows import Vocabulary
 from yoin.io.totals import without_totals
 
 _UNSUPPORTED = {
@@ -53,26 +54,27 @@ def read_table(
     missing: Sequence[str] = (),
     usual: Dialect | None = None,
     known: Collection[str] = (),
+    labels: Collection[str] = (),
     choose: Chooser | None = None,
 ) -> Table:
     """Read delimited text, JSON, xlsx or Parquet, perhaps in a gzip or zip file. They are told apart by content.
 
-    The path "-" is standard input. `usual` and `known` are the dialect and the column names of earlier files from the
-    same source. `choose` picks the columns of a Parquet file that are worth loading.
+    The path "-" is standard input. `usual`, `known` and `labels` are the dialect, the column names and the series'
+    names of earlier files from the same source. `choose` picks the columns of a Parquet file that are worth loading.
     """
     usual = usual or Dialect()
     content = containers.unpacked(containers.read_bytes(path), sheet)
-    blanks = MISSING | {value.strip().lower() for value in missing}
+    vocabulary = Vocabulary(MISSING | {value.strip().lower() for value in missing}, known, labels)
     for start, kind in _UNSUPPORTED.items():
         if content.startswith(start):
             raise InputError(f"The input is {kind} file, which yoin does not read: save it as CSV or xlsx.")
     if content.startswith(b"PAR1"):
         table = Table(_numbered(read_parquet(content, choose)), [])
     elif content.startswith(containers.ZIP):
-        table = _sheet_table(content, sheet, usual, blanks, known)
+        table = _sheet_table(content, sheet, usual, vocabulary)
     else:
-        table = _text_table(content, encoding, separator, usual, blanks, known)
-    frame, notes = without_totals(table.frame, table.dialect.separator)
+        table = _text_table(content, encoding, separator, usual, vocabulary)
+    frame, notes = without_totals(table.frame, table.dialect.separator, labels)
     return table._replace(frame=frame, notes=table.notes + notes)
 
 
@@ -80,13 +82,11 @@ def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(range(1, len(frame) + 1))
 
 
-def _sheet_table(
-    content: bytes, name: str | None, usual: Dialect, blanks: frozenset[str], known: Collection[str]
-) -> Table:
+def _sheet_table(content: bytes, name: str | None, usual: Dialect, vocabulary: Vocabulary) -> Table:
     from yoin.io.formats.workbooks import Sheet
 
     sheet = Sheet(content, name, usual.sheet)
-    frame, header, notes = find_table(sheet, blanks, known)
+    frame, header, notes = find_table(sheet, vocabulary)
     return Table(_named(sheet.typed(frame), header), notes, Dialect(sheet=sheet.name), sheet.day_zero)
 
 
@@ -95,8 +95,7 @@ def _text_table(
     encoding: str | None,
     stated_separator: str | None,
     usual: Dialect,
-    blanks: frozenset[str],
-    known: Collection[str],
+    vocabulary: Vocabulary,
 ) -> Table:
     found = encoding or containers.find_encoding(content, usual.encoding)
     text = containers.decoded(content, found)
@@ -107,7 +106,7 @@ def _text_table(
         return Table(_numbered(read_records(text)), notes, Dialect(legacy))
 
     def split(separator: str | None) -> Table:
-        frame, header, skipped = find_table(Delimited(text, separator), blanks, known)
+        frame, header, skipped = find_table(Delimited(text, separator), vocabulary)
         return Table(_named(frame, header), notes + skipped, Dialect(legacy, separator))
 
     if stated_separator:

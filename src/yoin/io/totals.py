@@ -1,10 +1,12 @@
 """Tell the rows that add up a table from those that belong to it."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from yoin._base import Bools, Floats, Ints
-from yoin.io.cells import arrow_text, has_words, is_empty, matches
+from yoin.io.cells import arrow_text, as_it_looks, has_words, is_empty, matches
 from yoin.io.columns import column_kind
 from yoin.io.numbers import parse_numbers
 
@@ -16,8 +18,13 @@ TOTAL = rf"(?i)(^|[ (:])({_WORDS})([ ):.*]|$)"
 _LABEL_COLUMNS, _EXAMINED_COLUMNS, _MIN_SUMMED = 3, 30, 10
 
 
-def without_totals(frame: pd.DataFrame, separator: str | None = None) -> tuple[pd.DataFrame, list[str]]:
-    """Drop each row that is called a total and lacks a label or a time, or that holds the sum of those before it."""
+def without_totals(
+    frame: pd.DataFrame, separator: str | None = None, labels: Collection[str] = ()
+) -> tuple[pd.DataFrame, list[str]]:
+    """Drop each row that is called a total and lacks a label or a time, or that holds the sum of those before it.
+
+    `labels` are known to name series, whatever they sound like.
+    """
     texts = [place for place, kind in enumerate(frame.dtypes[:_LABEL_COLUMNS]) if kind.kind in "OU"]
     if len(frame) < 3 or not texts:
         return frame, []
@@ -29,7 +36,11 @@ def without_totals(frame: pd.DataFrame, separator: str | None = None) -> tuple[p
         if not has_words(text):
             continue
         encoded = text.dictionary_encode()
-        called = matches(encoded.dictionary, TOTAL)[encoded.indices]
+        sounds_so = matches(encoded.dictionary, TOTAL).copy()
+        sounds_so[sounds_so] = [
+            as_it_looks(cell) not in labels for cell in encoded.dictionary.filter(sounds_so).to_pylist()
+        ]
+        called = sounds_so[encoded.indices]
         if called.any() and column_kind(frame.iloc[:, place]) != "text":
             is_total |= called
         elif called.any():

@@ -5,7 +5,7 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
-import yoin
+from yoin._version import __version__
 from yoin.io.atomic import write_whole
 from yoin.persistence import format_1, format_2
 from yoin.persistence.archive import naming_damage, read_archive, write_archive
@@ -84,16 +84,21 @@ def model_bytes(model: Any, source: Any = None) -> bytes:
 
 
 def read_model_file(path: str | os.PathLike[str]) -> ModelFile:
-    tree = read_archive(path, FORMAT)
-    with naming_damage(path):
-        while tree["format"] != FORMAT:
-            tree = _MIGRATIONS[tree["format"]](tree)
-        content = ModelFile(MODEL.read(tree["model"], {}), Maybe(SOURCE).read(tree["source"], {}))
+    content = read_as_saved(path)
     if hasattr(content.model, "_after_loading"):
         content.model._after_loading()
     return content
 
 
+def read_as_saved(path: str | os.PathLike[str]) -> ModelFile:
+    """Without what opening a model may add: a forecaster from another method has its rows, but is not fitted again."""
+    tree = read_archive(path, FORMAT)
+    with naming_damage(path):
+        while tree["format"] != FORMAT:
+            tree = _MIGRATIONS[tree["format"]](tree)
+        return ModelFile(MODEL.read(tree["model"], {}), Maybe(SOURCE).read(tree["source"], {}))
+
+
 def _write(model: Any, source: Any, file: BinaryIO) -> None:
     content = {"model": MODEL.write(model), "source": Maybe(SOURCE).write(source)}
-    write_archive({"format": FORMAT, "written_by": yoin.__version__, **content}, file)
+    write_archive({"format": FORMAT, "written_by": __version__, **content}, file)

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-import yoin
 from yoin.errors import InputError
 from yoin.persistence.archive import Tree
 
@@ -231,9 +230,10 @@ def _read_fields(fields: Mapping[str, Schema], tree: Tree, sizes: Sizes) -> dict
 
 def _schema_of(name: str) -> Model | None:
     """That of a public class, from its family's module in `schemas`. No other family is imported."""
-    if name not in yoin.__all__ or not hasattr(getattr(yoin, name), "get_params"):
+    public = import_module("yoin")
+    if name not in public.__all__ or not hasattr(getattr(public, name), "get_params"):
         return None
-    family = getattr(yoin, name).__module__.split(".")[1]
+    family = getattr(public, name).__module__.split(".")[1]
     models = import_module(f"yoin.persistence.schemas.{family}").MODELS
     return next(model for model in models if model.cls.__name__ == name)
 

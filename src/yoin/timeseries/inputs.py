@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from yoin._base import Floats
+from yoin._base.ragged import offsets_of
 from yoin.errors import InputError, option
 from yoin.io.cells import MISSING
-from yoin.timeseries.observations import Rows
+from yoin.timeseries.observations import Observations, Rows
 
 MAX_WORDS, MAX_COLUMNS = 30, 200
 _MAX_DISTINCT_WORDS = 5000  # with more, a column names its rows rather than describes them
@@ -24,7 +25,7 @@ Words = tuple[tuple[str, ...], ...]  # for each input, those that its codes stan
 
 
 class InputColumn(NamedTuple):
-    """A column of numbers that the forecaster hears: an input itself, or a flag for one of its words."""
+    """A column of numbers that the forecaster takes: an input itself, or a flag for one of its words."""
 
     source: int  # among the model's inputs, and then its observed columns
     name: Any  # of that input
@@ -40,6 +41,24 @@ def word_codes(column: pd.Series, known: tuple[str, ...], missing: list[Any]) ->
     texts = (" ".join(str(cell).casefold().split()) for cell in cells)
     numbers = [np.nan if text in blanks else places.setdefault(text, len(places)) for text in texts]
     return np.array([*numbers, np.nan])[codes], tuple(places)
+
+
+def with_planned_inputs(given: Observations) -> Observations:
+    """Where a time has both a plan and its outcomes, the plan only fills in the inputs that those leave empty."""
+    rows = given.rows
+    if not rows.inputs.shape[1] or rows.times is None or (has_value := rows.has_value).all():
+        return given
+    owners = given.owners
+    near = np.flatnonzero(np.isin(rows.instants, rows.instants[~has_value]))
+    keys, is_outcome = [owners[near], rows.instants[near]], has_value[near]
+    is_spent = ~is_outcome & pd.Series(is_outcome).groupby(keys).transform("any").to_numpy()
+    if not is_spent.any():
+        return given
+    plans = pd.DataFrame(np.where(is_spent[:, None], rows.inputs[near], np.nan)).groupby(keys).transform("last")
+    inputs, kept = rows.inputs.copy(), np.delete(np.arange(len(rows)), near[is_spent])
+    inputs[near] = np.where(np.isnan(inputs[near]), plans.to_numpy(), inputs[near])
+    offsets = offsets_of(np.bincount(owners[kept], minlength=len(given.ids)))
+    return replace(given, offsets=offsets, rows=replace(rows, inputs=inputs).take(kept))
 
 
 def input_columns(rows: Rows, names: list[Any], words: Words) -> list[InputColumn]:

@@ -40,6 +40,9 @@ class ParseOptions:
     usual: Notation
     timezone: str | None
     aggregates: bool  # whether rows may share a time
+    is_later: bool = False  # whether earlier tables have shown that its columns are what they are taken for
+    dash: str | None = None  # "zero" or "missing"
+    where: Any = None  # for each column, the values of the rows to keep
 
 
 def parse_options(
@@ -50,11 +53,15 @@ def parse_options(
     *,
     timezone: str | None = None,
     aggregates: bool = False,
+    dash: str | None = None,
+    where: Any = None,
 ) -> ParseOptions:
     if decimal:
         one_of("decimal", decimal, (".", ","))
     if date_order:
         one_of("date_order", date_order, ORDERS)
+    if dash is not None:
+        one_of("dash", dash, ("zero", "missing"))
     if timezone is not None:
         try:
             pd.Timestamp(0).tz_localize(str.strip(timezone))
@@ -62,7 +69,9 @@ def parse_options(
             raise InputError(
                 f"{setting('timezone', timezone)} is unknown: give a name such as Asia/Kolkata, or an offset, +05:30."
             ) from None
-    return ParseOptions(as_list(missing), decimal, date_order, usual or Notation(), timezone, aggregates)
+    return ParseOptions(
+        as_list(missing), decimal, date_order, usual or Notation(), timezone, aggregates, usual is not None, dash, where
+    )
 
 
 class ParseState:

@@ -1,6 +1,6 @@
 """The rows that a user gave, parsed but otherwise untouched. A saved forecaster keeps them for ever."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,6 +10,8 @@ from yoin._base import Bools, Floats, Ints
 from yoin.io.cells import as_it_looks
 
 UNREADABLE = np.inf  # stands in a cell that held no number, until a later row corrects it
+NO_DETAIL = 0  # stands for the digest of a cell in a column that the row's file did not have
+_ARRAYS = ("numbers", "times", "utc_offsets", "values", "inputs", "texts", "details")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Rows:
     values: Floats  # (rows, targets)
     inputs: Floats  # (rows, inputs)
     zone: str | None = None  # its name, where the offsets came from one
+    texts: Any = None  # laid out as `cells`: what stood in a dash, a code or an unreadable cell, and else ""
+    details: Any = None  # (rows, the table's other columns): digests of the cells, which tell transactions apart
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -33,13 +37,30 @@ class Rows:
     def has_value(self) -> Bools:
         return np.asarray(~np.isnan(self.values).all(axis=1))
 
+    @property
+    def cells(self) -> Floats:
+        """A copy of the values and the inputs, side by side."""
+        return np.hstack([self.values, self.inputs])
+
+    @property
+    def cell_texts(self) -> Any:
+        """A copy of `texts`, which are None for rows that have none."""
+        shape = len(self), self.values.shape[1] + self.inputs.shape[1]
+        return np.full(shape, "", dtype=object) if self.texts is None else self.texts.copy()
+
+    def with_cells(self, cells: Floats, texts: Any) -> "Rows":
+        values, inputs = map(np.ascontiguousarray, np.split(cells, [self.values.shape[1]], axis=1))
+        return replace(self, values=values, inputs=inputs, texts=texts)
+
     def take(self, which: Ints | Bools | slice) -> "Rows":
-        times, utc_offsets = (None if part is None else part[which] for part in (self.times, self.utc_offsets))
-        return Rows(self.numbers[which], times, utc_offsets, self.values[which], self.inputs[which], self.zone)
+        present = (name for name in _ARRAYS if getattr(self, name) is not None)
+        return replace(self, **{name: getattr(self, name)[which] for name in present})
 
 
 def concatenated(parts: list[Rows]) -> Rows:
-    names = [field.name for field in fields(Rows) if isinstance(getattr(parts[0], field.name), np.ndarray)]
+    if any(part.texts is not None for part in parts):
+        parts = [replace(part, texts=part.cell_texts) for part in parts]
+    names = [name for name in _ARRAYS if getattr(parts[0], name) is not None]
     arrays: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
     return replace(parts[0], **arrays)
 
@@ -49,12 +70,30 @@ def as_written(id: Any) -> Any:
     return tuple(map(as_written, id)) if isinstance(id, tuple) else as_it_looks(str(id))
 
 
+def labels_of(ids: list[Any]) -> set[str]:
+    """The cells that these ids are made of."""
+    return {as_written(label) for id in ids for label in (id if isinstance(id, tuple) else [id])}
+
+
 class Fault(NamedTuple):
     """What is wrong with the rows that an id last received."""
 
     place: int  # among the ids
     target: int | None  # None if it spoils every target
     cause: str
+    is_row_kept: bool = True  # then the row itself goes on failing its series, until it is corrected
+
+
+class Untimed(NamedTuple):
+    """Rows whose times could not be read. Each fails its series until it is corrected."""
+
+    owners: Ints  # each one's place among the ids
+    rows: Rows  # with no times
+    cells: Any  # what stood for each one's time, as an array of objects
+    spans: Any  # (rows, 2): the first and the last instant of the table that each came in
+
+    def take(self, which: Ints | Bools) -> "Untimed":
+        return Untimed(self.owners[which], self.rows.take(which), self.cells[which], self.spans[which])
 
 
 @dataclass(frozen=True)
@@ -69,6 +108,16 @@ class Observations:
     rows: Rows
     faults: list[Fault]
     absent_are_gaps: bool = False  # even in counts that are never zero
+    untimed: Untimed | None = None
+    detail_names: tuple[str, ...] = ()  # of the columns of `rows.details`, folded
+    tables: tuple[int, ...] = ()  # the digest of each table that was merged; none while the rows are one table
+    unlisted_until: float | None = None  # the last instant of rows from a format that kept no `tables`
+    has_local_times: bool = False  # whether the offsets were inferred from a zone, and not stated; never saved
+
+    @property
+    def owners(self) -> Ints:
+        """Each row's place among the ids."""
+        return np.repeat(np.arange(len(self.ids)), np.diff(self.offsets))
 
     def of(self, place: int) -> Rows:
         return self.rows.take(slice(self.offsets[place], self.offsets[place + 1]))

@@ -5,23 +5,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pyarrow import compute
 
 from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import offsets_of
 from yoin._base.time_units import DAY
 from yoin.errors import InputError, option, setting
-from yoin.io.cells import sample_cells
-from yoin.io.columns import column_kind, find_column, listed
-from yoin.io.numbers import parse_numbers
+from yoin.io.cells import DASH, DASHES, arrow_text, digests, is_among, sample_cells
+from yoin.io.columns import find_column, folded, listed
+from yoin.io.numbers import Numbers, missing_code, parse_numbers
 from yoin.io.tables import Table
 from yoin.timeseries.inputs import word_codes
 from yoin.timeseries.layout.columns import Columns, is_redundant
 from yoin.timeseries.notation import Notation, ParseOptions, ParseState
-from yoin.timeseries.observations import UNREADABLE, Fault, Observations, Rows, as_written
-from yoin.timeseries.panel.placing import aggregation_options
-from yoin.timeseries.times.names import HEADING, INDEX, TIME_NAME, names_any_part
+from yoin.timeseries.observations import UNREADABLE, Fault, Observations, Rows, Untimed, as_written
+from yoin.timeseries.times.names import HEADING, INDEX
 from yoin.timeseries.times.split_dates import read_split_times
 from yoin.timeseries.times.timestamps import Timestamps, in_stated_zone
+from yoin.timeseries.unused import refuse_mixed_measures, refuse_placeholders, refuse_shared_times
 
 
 class Parsed(NamedTuple):
@@ -33,30 +34,47 @@ class Parsed(NamedTuple):
 def parse_table(table: Table, columns: Columns, options: ParseOptions) -> Parsed:
     if not len(table.frame):
         raise InputError("There are no rows to forecast from.")
-    found = [[find_column(table.frame, name) for name in names] for names in vars(columns).values()]
-    columns = Columns(*found)
-    parser = _Parser(table, columns.ids, options)
-    values, inputs = parser.numbers(columns.targets, are_targets=True), parser.inputs(columns.inputs + columns.observed)
-    rows, kept = Rows(parser.row_numbers, None, None, values, inputs), parser.codes >= 0
+    columns = Columns(*([find_column(table.frame, name) for name in names] for names in vars(columns).values()))
+    unused = table.frame.drop(columns=[*columns.names, INDEX, HEADING], errors="ignore")
+    parser = _Parser(table, columns, options)
+    rows = parser.rows()
+    detail_names: tuple[str, ...] = ()
+    if options.aggregates and unused.shape[1]:
+        by_name = {folded(name): digests(column) for name, column in unused.items()}
+        rows, detail_names = replace(rows, details=np.column_stack(list(by_name.values()))), tuple(by_name)
+
+    kept = parser.codes >= 0
     if not kept.all() and (nameless := rows.has_value & ~kept).any():
         number = rows.numbers[nameless.argmax()]
         raise InputError(f"Row {number} has a value but no {' or '.join(map(str, columns.ids))}: fill it in.")
-    used = set(columns.names)
-    unused = [name for name in table.frame.columns if name not in used and name != INDEX and name != HEADING]
     if columns.time:
         rows, is_timed = parser.with_times(rows, columns.time)
         kept &= is_timed
-        if unused and columns.targets and not options.aggregates:
-            _refuse_shared_times(table.frame[unused][kept], parser.codes[kept], rows.take(kept), columns)
-    if unused := [name for name in unused if not is_redundant(table.frame[name], bool(columns.time))]:
-        parser.state.note(f"Did not use the column(s) {listed(unused)}.")
+    if unused.shape[1] and columns.targets:
+        _check_unused(unused[kept], parser.codes[kept], rows.take(kept), columns, options)
+    if names := [name for name, column in unused.items() if not is_redundant(column, bool(columns.time))]:
+        parser.state.note(f"Did not use the column(s) {listed(names)}.")
 
     codes = parser.codes[kept]
     if not kept.all() or (codes[1:] < codes[:-1]).any():
         rows = rows.take(np.flatnonzero(kept)[np.argsort(codes, kind="stable")])
-    offsets = offsets_of(np.bincount(codes, minlength=len(parser.ids)))
-    notes = table.notes + parser.state.notes
-    return Parsed(Observations(parser.ids, offsets, rows, parser.faults), parser.state.notation, notes)
+    observations = Observations(
+        parser.ids,
+        offsets_of(np.bincount(codes, minlength=len(parser.ids))),
+        rows,
+        parser.faults,
+        untimed=parser.untimed,
+        detail_names=detail_names,
+        has_local_times=parser.has_local_times,
+    )
+    return Parsed(observations, parser.state.notation, table.notes + parser.state.notes)
+
+
+def _check_unused(unused: pd.DataFrame, series: Ints, rows: Rows, columns: Columns, options: ParseOptions) -> None:
+    if columns.time and not options.aggregates:
+        refuse_shared_times(unused, series, rows, columns)
+    refuse_mixed_measures(unused, series, rows, columns)
+    refuse_placeholders(unused, rows, columns)
 
 
 def _identified(frame: pd.DataFrame, names: list[Any]) -> tuple[Ints, list[Any]]:
@@ -93,49 +111,51 @@ def _labels(column: pd.Series) -> tuple[Ints, list[Any]]:
     return np.array([*places, -1])[codes], [label for _, label in labels.values()]
 
 
-def _refuse_shared_times(unused: pd.DataFrame, codes: Ints, rows: Rows, columns: Columns) -> None:
-    """Where many rows share a time, and other columns tell them apart, those are ids or further parts of the time."""
-    keys = pd.DataFrame({"series": codes, "time": rows.instants})
-    repeats = first = keys.duplicated().sum()
-    if repeats < 0.2 * len(keys) or keys.assign(value=rows.values[:, 0]).duplicated().sum() == repeats:
-        return
-    kinds = {name: column_kind(column) for name, column in unused.items()}
-    apart: list[Any] = []
-    for name in sorted(unused, key=lambda name: kinds[name] != "text"):
-        wider = keys.assign(**{f"column {len(apart)}": pd.factorize(unused[name])[0]})
-        if repeats and 2 * unused[name].nunique() <= len(keys) and (left := wider.duplicated().sum()) < 0.9 * repeats:
-            keys, repeats, apart = wider, left, [*apart, name]
-    if repeats > 0.02 * first:
-        return
-    advice = f"name the series with {_option_for_each('id', [*columns.ids, *apart])}"
-    if kinds[apart[-1]] != "text" or TIME_NAME.search(str(apart[-1])) or names_any_part(apart[-1]):
-        advice += (
-            f", or if {apart[-1]} is part of the time, give {_option_for_each('time', [*columns.time, apart[-1]])}"
-        )
-    else:
-        advice += f", or combine them with {aggregation_options()}"
-    raise InputError(f"Many rows give different values for one time, and differ in {listed(apart)}: {advice}.")
+def _texts(column: pd.Series, numbers: Numbers) -> Any:
+    """What stood in each dash, code or unreadable cell, and else "". None if the column has none of those."""
+    places = np.flatnonzero(np.isnan(numbers.values))
+    cells = compute.utf8_trim_whitespace(arrow_text(column.iloc[places]))
+    is_dash, is_unreadable = is_among(cells, DASHES), numbers.unreadable[places]
+    if not (is_dash.any() or is_unreadable.any() or any(map(np.any, numbers.codes.values()))):
+        return None
+    texts = np.full(len(column), "", dtype=object)
+    texts[places[is_dash]] = DASH
+    texts[places[is_unreadable]] = cells.filter(is_unreadable).to_numpy(zero_copy_only=False)
+    for code, is_code in numbers.codes.items():
+        texts[is_code] = str(code)
+    return texts
 
 
-def _option_for_each(parameter: str, names: list[Any]) -> str:
-    """The option once for each name, or the parameter with all of them."""
-    if option(parameter).endswith("="):
-        return setting(parameter, names if len(names) > 1 else names[0])
-    quoted = (name if str(name).replace("_", "").isalnum() else f'"{name}"' for name in names)
-    return " ".join(setting(parameter, name) for name in quoted)
+def _span(instants: Any, which: Bools) -> Any:
+    """The first and the last of those instants, or with none a span that holds nothing."""
+    return np.array([instants[which].min(), instants[which].max()] if which.any() else [1, 0], dtype=instants.dtype)
 
 
 class _Parser:
     """Reads columns, and collects what it cannot read."""
 
-    def __init__(self, table: Table, ids: list[Any], options: ParseOptions) -> None:
+    def __init__(self, table: Table, columns: Columns, options: ParseOptions) -> None:
         self.frame, self.separator, self.options = table.frame, table.dialect.separator, options
+        self.columns, self.has_local_times = columns, False
         self.faults: list[Fault] = []
+        self.untimed: Untimed | None = None
+        self.texts: dict[Any, Any] = {}  # for each column that has any, as in `Rows`
         self.row_numbers = table.frame.index.to_numpy(dtype=np.int64)
-        self.codes, self.ids = _identified(table.frame, ids)
+        self.codes, self.ids = _identified(table.frame, columns.ids)
         self.state = ParseState(options, self.codes, table.day_zero)
         shown = {name: value for name, value in vars(table.dialect).items() if value}
         self.state.learn(dialect=replace(options.usual.dialect, **shown))
+
+    def rows(self) -> Rows:
+        """With no times yet."""
+        targets, inputs = self.columns.targets, self.columns.inputs + self.columns.observed
+        rows = Rows(self.row_numbers, None, None, self.numbers(targets, are_targets=True), self.inputs(inputs))
+        if not self.texts:
+            return rows
+        texts = rows.cell_texts
+        for place, name in enumerate(targets + inputs):
+            texts[:, place] = self.texts.get(name, "")
+        return replace(rows, texts=texts)
 
     def numbers(self, names: list[Any], *, are_targets: bool) -> Floats:
         if not names:
@@ -161,6 +181,10 @@ class _Parser:
                 series=self.codes,
             )
             values[:, place] = np.where(numbers.unreadable, UNREADABLE, numbers.values)
+            if (texts := _texts(column, numbers)) is not None:
+                self.texts[column.name] = texts
+                if self.options.dash == "zero" and DASH not in numbers.codes:
+                    values[texts == DASH, place] = 0.0
             target = place if are_targets else None
             if numbers.odd_units is not None:
                 self._record_faults(
@@ -203,24 +227,49 @@ class _Parser:
         stamps = read_split_times(self.frame, names, self.state)
         if stamps is None or not stamps.is_timed.any():
             example = " ".join(cell for name in names for cell in sample_cells(self.frame[name])[:1])
-            raise InputError(
-                f"{' and '.join(map(str, names))} cannot be read as times (as in {example!r:.40}): name other columns "
-                f"with {option('time')}, or if the rows are evenly spaced and oldest first, count them as steps with "
-                f"{setting('time', 'none')}."
+            remedy = (
+                f"name other columns with {option('time')}, or if the rows are evenly spaced and oldest first, "
+                f"count them as steps with {setting('time', 'none')}"
             )
+            raise InputError(
+                f"{' and '.join(map(str, names))} cannot be read as times (as in {example!r:.40}): "
+                f"{'write them as the earlier rows had them' if self.options.is_later else remedy}."
+            )
+        zoned = in_stated_zone(stamps, self.state)
+        self.has_local_times = stamps.offsets is None and zoned.zone is not None
+        timed = replace(rows, times=zoned.values, utc_offsets=zoned.offsets, zone=zoned.zone)
+        if not zoned.is_timed.all():
+            self._set_aside_untimed(timed, stamps, zoned, names)
+        return timed, zoned.is_timed & ~self._are_subtotals(zoned)
+
+    def _set_aside_untimed(self, rows: Rows, stamps: Timestamps, zoned: Timestamps, names: list[Any]) -> None:
+        """Keep the rows whose times are wrong, but for those whose cell the user has named as missing."""
         has_value = rows.has_value
         # With no value, a date that cannot be is only a corner of a grid, such as 30 February.
-        matters = has_value | (len(names) == 1)
-        problem = "which is not a date or time like the others: correct it"
-        self._record_faults(~stamps.is_timed & ~stamps.blank & matters, names, None, problem)
-        self._record_faults(
-            stamps.blank & has_value, names, None, "so its value has no time: fill it in or remove the row"
-        )
-        zoned = in_stated_zone(stamps, self.state)
-        problem = f"which the clocks of {zoned.zone} skip: check {option('timezone')}"
-        self._record_faults(stamps.is_timed & ~zoned.is_timed & has_value, names, None, problem)
-        timed = replace(rows, times=zoned.values, utc_offsets=zoned.offsets, zone=zoned.zone)
-        return timed, zoned.is_timed & ~self._are_subtotals(zoned)
+        is_unread = ~stamps.is_timed & ~stamps.blank & (has_value | (len(names) == 1))
+        problems = {
+            "which is not a date or time like the others: correct it": is_unread,
+            "so its value has no time: fill it in or remove the row": stamps.blank & has_value,
+            f"which the clocks of {zoned.zone} skip: check {option('timezone')}": (
+                stamps.is_timed & ~zoned.is_timed & has_value
+            ),
+        }
+        is_bad = np.logical_or.reduce(list(problems.values())) & (self.codes >= 0)
+        parts = [arrow_text(self.frame[name][is_bad]).to_pylist() for name in names]
+        cells = np.array([" ".join(own) for own in zip(*parts, strict=True)], dtype=object)
+        if named := set(map(missing_code, self.options.missing)):
+            is_named = np.array([missing_code(cell) in named for cell in cells], dtype=np.bool_)
+            is_bad[is_bad], cells = ~is_named, cells[~is_named]
+        for problem, has_problem in problems.items():
+            self._record_faults(has_problem & is_bad, names, None, problem)
+        if is_bad.any():
+            spans = [_span(rows.instants, zoned.is_timed & which) for which in (True, has_value)]
+            self.untimed = Untimed(
+                self.codes[is_bad],
+                replace(rows.take(is_bad), times=None, utc_offsets=None, zone=None),
+                cells,
+                np.where(has_value[is_bad, None], spans[1], spans[0]),
+            )
 
     def _are_subtotals(self, stamps: Timestamps) -> Bools:
         """The rows for longer periods, such as years, in a series that has shorter ones too."""

@@ -91,6 +91,8 @@ def _has_name(row: list[str], known: Collection[str]) -> bool:
 def _is_heading(row: list[str], classifier: RowClassifier) -> bool:
     """Whether a row between the header and the body, such as one of units, belongs to the header."""
     kinds = classifier.kinds(row)
+    if classifier.is_of_known_series(row):
+        return False
     if "data" in kinds:
         return (
             kinds[0] == "text"

@@ -1,7 +1,5 @@
 """Find the table in a grid: below any titles, above any notes, and without the comments among its rows."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 from pyarrow import compute
@@ -10,7 +8,7 @@ from yoin.errors import InputError
 from yoin.io.cells import arrow_text, as_mask, ends_in_digit, is_among, matches
 from yoin.io.grids.grid import Grid
 from yoin.io.grids.headers import BODY_RUN, find_header, stacked
-from yoin.io.grids.rows import CLASSIFIED_COLUMNS, RowClassifier
+from yoin.io.grids.rows import CLASSIFIED_COLUMNS, RowClassifier, Vocabulary
 
 _MAX_NOTES, _MAX_STACKED = 200, 3
 
@@ -19,15 +17,15 @@ class ExtraCellsError(InputError):
     """A row has more cells than the header, perhaps because the separator was mistaken."""
 
 
-def find_table(grid: Grid, blanks: frozenset[str], known: Collection[str]) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """The rows of data, each column's heading, and notes. A row with one of the `known` names is the header."""
+def find_table(grid: Grid, vocabulary: Vocabulary) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """The rows of data, each column's heading, and notes. A row with a name from an earlier file is the header."""
     sample = [row.cells for row in grid.head]
     if not any(map(any, sample)):
         raise InputError("The input is empty: give a table with a column of values.")
-    classifier = RowClassifier(sample, blanks)
+    classifier = RowClassifier(sample, vocabulary)
     if not classifier.valued and (len(classifier.used) < 2 or len(sample) < 2):
         raise InputError("The input has no rows of data: give a table with a column of values.")
-    place, first = find_header(sample, classifier, known)
+    place, first = find_header(sample, classifier, vocabulary.names)
     only_header = InputError("The input has a header but no rows of data.")
     if first == len(sample):
         raise only_header

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from typing import Literal
+from collections.abc import Collection
+from typing import Literal, NamedTuple
 
+from yoin.io.cells import as_it_looks
 from yoin.io.dates import looks_like_time
 from yoin.io.numbers import looks_like_number, unit_of
 from yoin.io.totals import TOTAL
@@ -11,6 +13,14 @@ from yoin.io.totals import TOTAL
 CLASSIFIED_COLUMNS = 100
 YEAR = r"(1[89]|20)\d\d"
 CellKind = Literal["blank", "number", "time", "text"]
+
+
+class Vocabulary(NamedTuple):
+    """The cells whose meaning is known before the table is read."""
+
+    blanks: frozenset[str]  # in lower case
+    names: Collection[str] = ()  # of the columns of earlier files
+    labels: Collection[str] = ()  # of their series
 
 
 def cell_at(row: list[str], column: int) -> str:
@@ -25,8 +35,8 @@ class RowClassifier:
     `dated` of those that hold times.
     """
 
-    def __init__(self, sample: list[list[str]], blanks: frozenset[str]) -> None:
-        self.blanks, self._known_kinds = blanks, dict[str, CellKind]()
+    def __init__(self, sample: list[list[str]], vocabulary: Vocabulary) -> None:
+        self.blanks, self.labels, self._known_kinds = vocabulary.blanks, vocabulary.labels, dict[str, CellKind]()
         body = [row[:CLASSIFIED_COLUMNS] for row in sample[len(sample) // 3 :][-60:]]
         units = Counter(unit_of(cell) for row in body for cell in row)
         self.units = {unit for unit, count in units.items() if unit and count >= min(3, len(body))}
@@ -71,17 +81,23 @@ class RowClassifier:
         has_date = any(self.kind(row, column) == "time" for column in self.dated)
         return self.valued[0] not in self.dated and (has_date or kinds.count("data") > 1)
 
+    def is_of_known_series(self, row: list[str]) -> bool:
+        """Such a row is data, however badly it is written."""
+        return sum(cell != "" for cell in row) > 1 and any(as_it_looks(cell) in self.labels for cell in row if cell)
+
     def is_note(self, row: list[str]) -> bool:
         """Whether a row below the table is a remark or a total."""
         kinds, given = self.kinds(row), sum(cell != "" for cell in row)
+        is_total = any(re.search(TOTAL, cell) and as_it_looks(cell) not in self.labels for cell in row[:2])
+        if self.is_of_known_series(row) and not is_total:
+            return False
         if not kinds:
             return given == 1
-        is_total = any(re.search(TOTAL, cell) for cell in row[:2])
         if given >= max(3, len(self.used) - 1) and len(self.valued) < len(self.used) and not is_total:
             return False  # a full row of a table that has columns of text
         if kinds[0] == "text":  # unless it is a number or a date with a slip in it
             label = row[self.valued[0]]
-            has_year = bool(re.search(YEAR, label)) and set(kinds[1:]) == {"data"}
+            has_year = bool(re.search(YEAR + r"|^\S+[./-]\S+[./-]\d\d$", label)) and set(kinds[1:]) == {"data"}
             is_slip = has_year or re.fullmatch(r"[-+]?\d\S*( [\d:]+| [^\W\d]{1,4})?", label)
             return is_total or not (is_slip or self.is_data(row))
         if given == 1 and len(self.used) > 1 and self.valued[0] > 0 and row[0]:

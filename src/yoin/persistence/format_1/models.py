@@ -2,7 +2,7 @@
 
 from yoin.persistence.archive import Tree
 from yoin.persistence.format_1 import force, forecasting, generec, hopfield, reservoir
-from yoin.persistence.format_1.values import class_name, estimator
+from yoin.persistence.format_1.values import attributes, class_name, estimator
 
 _MIGRATIONS = {
     "ExcitatoryInhibitory": estimator,
@@ -20,4 +20,9 @@ _MIGRATIONS = {
 
 
 def model(node: Tree) -> Tree:
-    return _MIGRATIONS[class_name(node)](node)
+    state = {name: {"model": model(part)} if _is_model(part) else part for name, part in attributes(node).items()}
+    return _MIGRATIONS[class_name(node)]({"object": [class_name(node), state]})
+
+
+def _is_model(node: Tree) -> bool:
+    return isinstance(node, dict) and "object" in node and class_name(node) in _MIGRATIONS

@@ -25,13 +25,13 @@ def reservoir(node: Tree) -> Tree:
 
 
 def echo_state_network(node: Tree) -> Tree:
-    tree = estimator(node, {"spread": "scale"}, records=("reservoir", "sums"))
+    tree = estimator(node, {"spread": "scale"}, records=("sums",))
     settings, learned, is_regressor = tree["settings"], tree["learned"], class_name(node) == "ESNRegressor"
     settings.update({"tune": False, "noise": 0.0, "passthrough": False} if is_regressor else {"pooling": "mean_last"})
     settings["random_state"] = 0
     if not learned:
         return tree
-    learned.update(reservoir={"model": reservoir(learned["reservoir"])}, sums=_sums(learned["sums"]))
+    learned["sums"] = _sums(learned["sums"])
     if is_regressor:
         learned.update(n_known=0, known_names=None, target_names=None, learns_next_row=False, passed=0)
         learned.update(settings={"pairs": []}, noise_scales=np.zeros_like(learned["centre"]), noise_seed=0)

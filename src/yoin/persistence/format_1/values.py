@@ -15,15 +15,13 @@ def class_name(node: Tree) -> str:
 
 def value(node: Tree) -> Tree:
     """A setting or a name."""
-    from yoin.persistence.format_1.models import model
-
     if isinstance(node, list):
         return [value(item) for item in node]
     if not isinstance(node, dict):
         return node
     [(kind, content)] = node.items()
-    if kind == "object":
-        return {"model": model(node)}
+    if kind == "model":  # one that another holds, and that has been migrated before it
+        return node
     if kind == "dict":
         return {"pairs": pairs(node)}
     if kind == "sparse":

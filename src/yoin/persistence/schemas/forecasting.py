@@ -61,6 +61,7 @@ MODELS = [
         [
             *("horizon", "season", "level", "bounds", "holidays", "ignore", "totals", "freq", "aggregate", "missing"),
             *("decimal", "date_order", "timezone", "reservoir", "n_jobs", "scheduler", "random_state"),
+            *("where", "dash"),
         ],
         {
             "columns": COLUMNS,

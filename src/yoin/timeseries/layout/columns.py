@@ -1,6 +1,7 @@
 """Decide which columns of a table hold the time, the values, the series' names and the known inputs."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,7 @@ from yoin.io.columns import (
     listed,
     matching_columns,
 )
+from yoin.timeseries.layout.qualifiers import may_qualify
 from yoin.timeseries.times.names import TIME_NAME, names_any_part, names_part
 from yoin.timeseries.times.split_dates import first_part, with_later_parts
 from yoin.timeseries.times.timestamps import meaning_of_numbers
@@ -41,6 +43,17 @@ class Columns:
         return [*self.time, *self.targets, *self.ids, *self.inputs, *self.observed]
 
     @property
+    def by_role(self) -> dict[str, list[Any]]:
+        """Under the names of the parameters that give them."""
+        return {
+            "time": self.time,
+            "target": self.targets,
+            "id": self.ids,
+            "inputs": self.inputs,
+            "observed": self.observed,
+        }
+
+    @property
     def names_series(self) -> bool:
         """Whether the table can hold several series, so that results name theirs."""
         return bool(self.ids) or len(self.targets) > 1
@@ -61,7 +74,7 @@ def _quoted(part: Any) -> str:
     return '"' + str(part).replace('"', '""') + '"' if re.search('[/"]', str(part)) else str(part)
 
 
-def given_names(frame: pd.DataFrame, names: Any) -> list[Any]:
+def given_names(frame: Collection[Any], names: Any) -> list[Any]:
     """None, one name or several, which commas may part."""
     given = [] if names is None else list(names) if pd.api.types.is_list_like(names) else [names]
     split = [
@@ -88,9 +101,7 @@ def choose_columns(
         raise InputError(f"Name each column for one purpose only; got {listed(taken)}.")
     if dated := [name for name in known + past if column_kind(frame[name]) == "date"]:
         raise InputError(f"{dated[0]} holds dates, so it is no input: name it with {option('time')}, or leave it out.")
-    by_lower = {str(name).lower(): name for name in frame.columns if name not in taken}
-    if not ids and "unique_id" in by_lower:
-        ids = [by_lower["unique_id"]]
+    ids = ids or matching_columns([name for name in frame.columns if name not in taken], "unique_id")[:1]
     kinds = {name: column_kind(frame[name]) for name in frame.columns if name not in taken + ids}
     if by_steps and targets:
         return Columns([], targets, ids, known, past)
@@ -231,5 +242,6 @@ def may_be_needed(head: pd.DataFrame, names: dict[str, Any]) -> list[Any]:
         if folded(name) in named
         or not has_dates
         or names_any_part(name)
+        or may_qualify(column)
         or column_kind(column) in ("date", "yearless", "clock")
     ]

@@ -1,5 +1,6 @@
 """Turn what a caller passes, a file's table, a data frame, a Series or an array, into a long table and its columns."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from yoin.io.tables import Table
 from yoin.io.totals import without_totals
 from yoin.timeseries.layout.columns import Columns, asks_for_steps, choose_columns
 from yoin.timeseries.layout.wide import VALUE, unpivoted
+from yoin.timeseries.observations import labels_of
 from yoin.timeseries.times.names import HEADING, INDEX
 
 
@@ -59,11 +61,11 @@ def as_table(y: Any, X: Any, names: dict[str, Any]) -> tuple[Table, Columns]:
     return table, columns
 
 
-def _frame_table(frame: pd.DataFrame, given: pd.DataFrame, keeps_rows: bool) -> Table:
+def _frame_table(frame: pd.DataFrame, given: pd.DataFrame, keeps_rows: bool, labels: Collection[str] = ()) -> Table:
     """With its index under the index's own name, and without rows of totals."""
     if INDEX in frame and given.index.name is not None and given.index.name not in frame:
         frame = frame.rename(columns={INDEX: given.index.name})
-    return Table(frame, []) if keeps_rows else Table(*without_totals(frame))
+    return Table(frame, []) if keeps_rows else Table(*without_totals(frame, labels=labels))
 
 
 def as_frame(y: Any) -> pd.DataFrame:
@@ -109,8 +111,8 @@ def with_inputs(frame: pd.DataFrame, y: Any, X: Any) -> tuple[pd.DataFrame, list
     return pd.concat([frame, inputs], axis=1), list(inputs)
 
 
-def later_table(new_rows: Any, X: Any, columns: Columns) -> tuple[Table, Columns]:
-    """Rows that arrive after fitting, matched to the columns that the model was fitted on."""
+def later_table(new_rows: Any, X: Any, columns: Columns, ids: list[Any]) -> tuple[Table, Columns]:
+    """Rows that arrive after fitting, matched to the columns and the ids that the model was fitted on."""
     new_rows, X = as_pandas(new_rows), as_pandas(X)
     if isinstance(new_rows, Table):
         return _matched(new_rows, columns)
@@ -129,8 +131,9 @@ def later_table(new_rows: Any, X: Any, columns: Columns) -> tuple[Table, Columns
         return Table(frame, []), replace(columns, time=[INDEX] if INDEX in frame and columns.time else [])
     if not is_table:
         return Table(frame, []), columns
-    keeps_index = INDEX in columns.names
-    return _matched(Table(frame, []) if keeps_index else _frame_table(frame, new_rows, keeps_rows=False), columns)
+    if INDEX in columns.names:
+        return _matched(Table(frame, []), columns)
+    return _matched(_frame_table(frame, new_rows, keeps_rows=False, labels=labels_of(ids)), columns)
 
 
 def _has_all(frame: pd.DataFrame, names: list[Any]) -> bool:
@@ -148,7 +151,7 @@ def _matched(table: Table, columns: Columns) -> tuple[Table, Columns]:
         time = "none"
     elif HEADING in columns.time:
         time = columns.time
-    names = {"time": time, "target": target, "id": columns.ids, "inputs": columns.inputs, "observed": columns.observed}
+    names = columns.by_role | {"time": time, "target": target}
     if not _has_all(table.frame, columns.targets) and (wide := unpivoted(table, names, is_later=True)):
         return wide
     if HEADING in columns.time or INDEX in columns.time:

@@ -10,7 +10,7 @@ from yoin._base import Floats, Ints
 from yoin._base.ragged import offsets_of, ranges
 from yoin.errors import InputError, option
 from yoin.io.columns import listed
-from yoin.timeseries.inputs import InputColumn, Words, as_numbers, input_columns
+from yoin.timeseries.inputs import InputColumn, Words, as_numbers, input_columns, with_planned_inputs
 from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.observations import Observations
 from yoin.timeseries.panel.batch import Batch, Log, groups_of, run_starts
@@ -96,6 +96,9 @@ def build_panel(
 ) -> tuple[Panel, dict[Any, str]]:
     """A series for each id and target, and for each one that cannot be made, the cause."""
     names, targets = columns.series_names(observations.ids), len(columns.targets)
+    log = Log(len(names))
+    _fail_bad_rows(observations, targets, log)
+    observations = with_planned_inputs(replace(observations, rows=replace(observations.rows, texts=None, details=None)))
     input_list = input_columns(observations.rows, columns.inputs + columns.observed, words)
     known = sum(column.source < len(columns.inputs) for column in input_list)
     if len(input_list) - known > MAX_OBSERVED:
@@ -103,8 +106,8 @@ def build_panel(
             f"The columns in {option('observed')} are over the limit of {MAX_OBSERVED}, counting each word: name fewer."
         )
     observations = replace(observations, rows=as_numbers(observations.rows, input_list, words))
-    batch, log = _by_series(observations, targets), Log(len(names))
-    _fail_unusable(batch, observations, targets, 1 if aggregate == "sum" and len(names) > 1 else MIN_VALUES, log)
+    batch = _by_series(observations, targets)
+    _fail_short(batch, 1 if aggregate == "sum" and len(names) > 1 else MIN_VALUES, log)
     batch = log.sound(batch)
     rows = placed(batch, freq, aggregate, log) if len(batch) else None
     if rows and not freq and not observations.absent_are_gaps:
@@ -158,18 +161,37 @@ def _by_series(observations: Observations, targets: int) -> Batch:
     return Batch(series, replace(rows, values=given.values[places, series % targets, None]))
 
 
-def _fail_unusable(batch: Batch, observations: Observations, targets: int, min_values: int, log: Log) -> None:
-    for place, target, cause in observations.faults:
+def _fail_bad_rows(given: Observations, targets: int, log: Log) -> None:
+    """A row that could not be read fails its series in every run, until it is corrected."""
+
+    def fail(owner: int, target: int | None, cause: str) -> None:
         for affected in range(targets) if target is None else [target]:
-            log.fail_one(place * targets + affected, cause)
+            log.fail_one(owner * targets + affected, cause)
 
-    def unreadable(place: int) -> str:
-        times = batch.rows.times
-        step = place - np.searchsorted(batch.series, batch.series[place]) + 1
-        when = f"step {step}" if times is None else spelled(times[place])
-        return f"An earlier row, for {when}, had a cell that is no number: send it again, corrected."
+    for fault in given.faults:
+        fail(fault.place, fault.target, fault.cause)
+    remedy = f"send it again, corrected, or name that cell with {option('missing')}"
+    if (untimed := given.untimed) is not None:
+        for place in np.unique(untimed.owners, return_index=True)[1].tolist():
+            number, cell = untimed.rows.numbers[place], untimed.cells[place][:40]
+            fail(untimed.owners[place], None, f"Row {number} of an earlier table had {cell!r} for its time: {remedy}.")
 
-    log.fail(batch.series, np.isinf(batch.rows.values[:, 0]) | np.isinf(batch.rows.inputs).any(axis=1), unreadable)
+    rows = given.rows
+    if not (np.isinf(rows.values).any() or np.isinf(rows.inputs).any()):
+        return
+    places, columns = np.nonzero(np.isinf(rows.cells))
+    owners = given.owners[places]
+    for first in np.unique(np.column_stack([owners, columns]), axis=0, return_index=True)[1].tolist():
+        place, column, owner = places[first], columns[first], owners[first]
+        when = f"step {place - given.offsets[owner] + 1}" if rows.times is None else spelled(rows.times[place])
+        text = "" if rows.texts is None else rows.texts[place, column][:40]
+        cause = (
+            f"An earlier row, for {when}, had {f'{text!r}, which' if text else 'a cell that'} is no number: {remedy}."
+        )
+        fail(owner, column if column < targets else None, cause)
+
+
+def _fail_short(batch: Batch, min_values: int, log: Log) -> None:
     counts = np.bincount(batch.series[batch.rows.has_value], minlength=len(log.has_failed))
     log.fail(
         np.arange(len(counts)),

@@ -18,6 +18,7 @@ from yoin.timeseries.panel.placing import aggregation_options
 ALL = "*"
 MAX_ID_COLUMNS = 5
 _LATE = 2  # periods: a series that is no further behind the table has yet to report, and any other has ended
+_USUAL_ROWS = 28  # four weeks of days: long enough to outvote a promotion, and short enough to follow a price
 
 
 class Hierarchy(NamedTuple):
@@ -25,11 +26,12 @@ class Hierarchy(NamedTuple):
     members: Any  # a sparse (totals, series) of ones
 
 
-def with_totals(panel: Panel, ids: list[Any], columns: Columns) -> Hierarchy:
+def with_totals(panel: Panel, ids: list[Any], columns: Columns, horizon: int | None = None) -> Hierarchy:
+    """`horizon` is the one that will be forecast, if it is not the length of the longest plan."""
     if not 1 <= len(columns.ids) <= MAX_ID_COLUMNS:
         raise InputError(f"Totals are sums over the id columns: name from 1 to {MAX_ID_COLUMNS} with {option('id')}.")
-    panel = _to_common_end(_on_one_timeline(panel))
-    names, members = _totals(panel, ids, columns)
+    panel = _with_common_plans(_to_common_end(_on_one_timeline(panel)), horizon)
+    names, members, lacking = _totals(panel, ids, columns)
     if taken := set(names) & set(panel.names):
         raise InputError(f"A series is already named {min(taken)}, as a total would be: rename it, or leave it out.")
 
@@ -61,28 +63,41 @@ def with_totals(panel: Panel, ids: list[Any], columns: Columns) -> Hierarchy:
         sources=np.append(panel.sources, len(ids) + np.arange(len(names))),
         timeline_places=np.zeros(len(panel) + len(names), dtype=np.int64),
         starts=np.append(panel.starts, starts),
-        notes=panel.notes + [[] for _ in names],
+        notes=panel.notes + [_notes_on_lacking(lacking.get(name, [])) for name in names],
     )
     return Hierarchy(total, members)
 
 
-def _totals(panel: Panel, ids: list[Any], columns: Columns) -> tuple[list[str], Any]:
-    """Each total's name and members, the finest first."""
+def _totals(panel: Panel, ids: list[Any], columns: Columns) -> tuple[list[str], Any, dict[str, list[Any]]]:
+    """Each total's name and members, the finest first; and for those that lack series which failed, their names."""
     count, targets = len(columns.ids), len(columns.targets)
-    parts = [ids[source] if count > 1 else (ids[source],) for source in panel.sources.tolist()]
-    target_places = {name: place % targets for place, name in enumerate(columns.series_names(ids))}
+    every = {name: divmod(place, targets) for place, name in enumerate(columns.series_names(ids))}
+    levels = sorted(product((False, True), repeat=count), key=sum)[1:]  # for each id column, whether it is summed over
+
+    def total_of(name: Any, level: tuple[bool, ...]) -> tuple[tuple[Any, ...], int]:
+        source, target = every[name]
+        id = ids[source] if count > 1 else (ids[source],)
+        return tuple(ALL if is_summed else part for part, is_summed in zip(id, level, strict=True)), target
+
     numbers: dict[tuple[Any, int], int] = {}
-    owners = []
-    for summed in sorted(product((False, True), repeat=count), key=sum)[1:]:
-        for name, id in zip(panel.names, parts, strict=True):
-            key = tuple(ALL if is_summed else part for part, is_summed in zip(id, summed, strict=True))
-            owners.append(numbers.setdefault((key, target_places[name]), len(numbers)))
-    keys = list(dict.fromkeys(key for key, _ in numbers))
-    all_names = columns.series_names(keys if count > 1 else [key[0] for key in keys])
-    places = {key: place for place, key in enumerate(keys)}
-    series = np.tile(np.arange(len(panel)), 2**count - 1)
+    owners = [numbers.setdefault(total_of(name, level), len(numbers)) for level in levels for name in panel.names]
+    series = np.tile(np.arange(len(panel)), len(levels))
     members = sparse.csr_array((np.ones(len(owners)), (owners, series)), shape=(len(numbers), len(panel)))
-    return [all_names[places[key] * targets + target] for key, target in numbers], members
+
+    places = {key: place for place, key in enumerate(dict.fromkeys(key for key, _ in numbers))}
+    all_names = columns.series_names([key if count > 1 else key[0] for key in places])
+    names = [all_names[places[key] * targets + target] for key, target in numbers]
+
+    lacking: dict[str, list[Any]] = {}
+    sound = set(panel.names)
+    for name, level in product([name for name in every if name not in sound], levels):
+        if total_of(name, level) in numbers:
+            lacking.setdefault(names[numbers[total_of(name, level)]], []).append(name)
+    return names, members, lacking
+
+
+def _notes_on_lacking(failed: list[Any]) -> list[str]:
+    return [f"It lacks {listed(failed)}, which could not be forecast."] if failed else []
 
 
 def _on_one_timeline(panel: Panel) -> Panel:
@@ -112,8 +127,6 @@ def _to_common_end(panel: Panel) -> Panel:
     observed = np.full((offsets[-1], panel.observed.shape[1]), np.nan)
     given = ranges(offsets[:-1], panel.lengths)
     values[given], observed[given] = panel.values, panel.observed
-    known = np.diff(panel.input_offsets)
-    needed = np.where(behind > 0, np.maximum(known, lengths + panel.future_lengths[behind == 0].min()), known)
     notes = [
         f"For the totals, {kind}: {listed(panel.names[series] for series in np.flatnonzero(which))}."
         for kind, which in (
@@ -123,13 +136,45 @@ def _to_common_end(panel: Panel) -> Panel:
         if which.any()
     ]
     return replace(
-        panel.with_inputs_held(needed),
+        _with_usual_inputs(panel, lengths),
         values=values,
         offsets=offsets,
         observed=observed,
         table_notes=[*panel.table_notes, *notes],
         ended=tuple(np.flatnonzero(has_ended).tolist()),
     )
+
+
+def _with_common_plans(panel: Panel, horizon: int | None) -> Panel:
+    """A total needs all its series' inputs equally far ahead, and one short plan must not cut the others' horizon."""
+    longest = int(panel.future_lengths.max())
+    if panel.future_lengths.min() == longest:
+        return panel
+    is_short = panel.future_lengths < min(longest, horizon or longest)
+    is_short[list(panel.ended)] = False
+    notes, table_notes = list(panel.notes), list(panel.table_notes)
+    for series in np.flatnonzero(is_short).tolist():
+        known = panel.future_lengths[series]
+        note = f"Its inputs are known for {known:,} future row(s), and then take their usual values."
+        notes[series] = [*notes[series], note]
+    if is_short.any():
+        names = listed(panel.names[series] for series in np.flatnonzero(is_short))
+        table_notes.append(
+            f"The known inputs of these end before the others', so they take their usual values: {names}."
+        )
+    return replace(_with_usual_inputs(panel, panel.lengths + longest), notes=notes, table_notes=table_notes)
+
+
+def _with_usual_inputs(panel: Panel, lengths: Ints) -> Panel:
+    """With at least so many rows of inputs for each series. Those that it lacks are the medians of its latest."""
+    known = np.diff(panel.input_offsets)
+    offsets = offsets_of(np.maximum(known, lengths))
+    inputs = np.empty((offsets[-1], panel.inputs.shape[1]))
+    inputs[ranges(offsets[:-1], known)] = panel.inputs
+    for series in np.flatnonzero((known < lengths) & (inputs.shape[1] > 0)).tolist():
+        latest = panel.inputs_of(series)[: panel.lengths[series]][-_USUAL_ROWS:]
+        inputs[offsets[series] + known[series] : offsets[series + 1]] = np.quantile(latest, 0.5, axis=0, method="lower")
+    return replace(panel, inputs=inputs, input_offsets=offsets)
 
 
 def _early_sizes(panel: Panel) -> Floats:

@@ -149,7 +149,8 @@ def _readings(split: SplitTimes, blank: Bools, name: str, state: ParseState) -> 
         if not any(np.array_equal(local, reading.stamps.values) for reading in readings):
             readings.append(_Reading(order, Timestamps(local, blank, lengths=lengths)))
     counts = [np.count_nonzero(reading.stamps.is_timed) for reading in readings]
-    least = max(0.98 * max(counts), (np.count_nonzero(~blank) + 1) / 2)
+    most_cells = (np.count_nonzero(~blank) + 1) / 2
+    least = max(0.98 * max(counts), 1 if state.options.is_later else most_cells)
     return [reading for reading, count in zip(readings, counts, strict=True) if count >= least]
 
 

@@ -43,16 +43,23 @@ def wall_clock(instants: Ints, zone: str) -> Ints:
     return np.asarray(utc.tz_convert(zone).tz_localize(None).as_unit("us").asi8)
 
 
-def instants_in(local: Ints, zone: str, series: Ints) -> Ints:
-    """NO_TIME for a time that the clocks skip. For one that comes twice, the order of the rows tells which."""
+def both_instants(local: Ints, zone: str) -> tuple[Ints, Ints]:
+    """The earlier and the later reading of each time. They differ only in the hour that comes twice."""
     index = pd.DatetimeIndex(local.view("M8[us]"))
     earlier, later = (
-        index.tz_localize(zone, ambiguous=np.full(len(local), is_summer), nonexistent="NaT").as_unit("us").asi8.copy()
+        index.tz_localize(zone, ambiguous=np.full(len(local), is_summer), nonexistent="NaT").as_unit("us").asi8
         for is_summer in (True, False)
     )
+    return np.minimum(earlier, later), np.maximum(earlier, later)
+
+
+def instants_in(local: Ints, zone: str, series: Ints) -> Ints:
+    """NO_TIME for a time that the clocks skip. For one that comes twice, the order of the rows tells which."""
+    earlier, later = both_instants(local, zone)
     twice = np.flatnonzero(earlier != later)
     if len(twice):
-        direction = 1 if np.median(np.diff(local[local != NO_TIME]).clip(-1, 1), overwrite_input=True) >= 0 else -1
+        steps = np.diff(local[local != NO_TIME])
+        direction = -1 if (steps < 0).sum() > max(1, (steps > 0).sum()) else 1  # one step back is the clocks' own
         twice = twice[::direction]
         second = twice[_after_going_back(local[twice], series[twice])]
         earlier[second] = later[second]

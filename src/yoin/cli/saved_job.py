@@ -1,0 +1,108 @@
+"""A forecast that goes on from run to run: the model that `--model` opens, and the file that `--save` replaces."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from yoin.cli.forecast_options import NONE, ForecastOptions
+from yoin.cli.outputs import load_fitted
+from yoin.errors import InputError, option
+
+if TYPE_CHECKING:
+    from yoin.forecasting.forecaster import Forecaster
+    from yoin.io.tables import Table
+    from yoin.timeseries.layout.columns import Columns
+
+# Settings that may change when a saved model goes on: how its files are written, and what to make of all the rows.
+_MAY_CHANGE = ("missing", "dash", "where", "decimal", "date_order", "holidays", "ignore", "totals")
+
+
+def continued(path: Path, given: ForecastOptions) -> "Forecaster":
+    """The model in a file. Options may repeat what it was fitted with, but only a few can change that."""
+    forecaster: Forecaster = load_fitted(path, "forecast", "fitted_").model
+    settings = given.settings | _added_up(forecaster, given)
+    # Rows that were never aggregated still can be.
+    may_change = _MAY_CHANGE if forecaster.freq else (*_MAY_CHANGE, "freq", "aggregate")
+    forecaster.set_params(**{name: value for name, value in settings.items() if name in may_change})
+    _check_roles(forecaster.columns_, given.columns)
+    for name, value in settings.items():
+        if value != getattr(forecaster, name):
+            raise _changed(option(name))
+    return forecaster
+
+
+def _changed(what: str) -> InputError:
+    return InputError(f"The saved model was not fitted with this {what}: leave it out, or fit without --model.")
+
+
+def _added_up(forecaster: "Forecaster", given: ForecastOptions) -> dict[str, Any]:
+    """The options that may be repeated add to the saved ones, unless one of their values is `none`."""
+    from yoin._base.checks import as_list
+    from yoin.forecasting.ignoring import checked_stretches
+    from yoin.io.columns import folded, matching_columns
+    from yoin.timeseries.layout.filters import checked_where
+
+    def clears(texts: list[str]) -> bool:
+        return NONE in map(str.lower, texts)
+
+    new, settings = given.settings, dict[str, Any]()
+    if given.missing:
+        saved = [] if clears(given.missing) else as_list(forecaster.missing)
+        added = [value for value in given.missing if value.lower() != NONE and value not in map(str, saved)]
+        settings["missing"] = saved + added or None
+    if given.ignore:
+        stretches = [] if clears(given.ignore) else checked_stretches(forecaster.ignore)
+        settings["ignore"] = list(dict.fromkeys(stretches + new.get("ignore", []))) or None
+    if given.where:
+        where = {} if clears(given.where) else checked_where(forecaster.where)
+        for name, values in new.get("where", {}).items():
+            # Other values would put other rows, such as another currency's, in the stored series.
+            saved = where.setdefault(next(iter(matching_columns(where, name)), name), values)
+            if set(map(folded, saved)) != set(map(folded, values)):
+                raise _changed(f"--where {name}")
+        settings["where"] = where or None
+    return settings
+
+
+def _check_roles(saved: "Columns", named: dict[str, Any]) -> None:
+    """A role that is named must have the model's own columns. For the time, its first part is enough."""
+    from yoin.io.columns import matching_columns
+    from yoin.timeseries.layout.columns import given_names
+
+    for role, own in saved.by_role.items():
+        names = given_names(own, named[role])
+        found = [matching_columns(own or ([NONE] if role == "time" else []), name) for name in names]
+        if names and not (all(found) and (role == "time" or len({each[0] for each in found}) == len(own))):
+            raise _changed(f"{option(role)} {','.join(names)}")
+
+
+def later_rows(given: ForecastOptions, forecaster: "Forecaster") -> "Table":
+    """The file, read in the light of the ones that the model has seen."""
+    from yoin.timeseries.observations import labels_of
+
+    names = forecaster.columns_.names
+    return given.read(
+        forecaster,
+        {"target": forecaster.columns_.targets, "id": names},
+        is_kept=True,
+        usual=forecaster.notation_.dialect,
+        known=names,
+        labels=labels_of(forecaster.observations_.ids),
+    )
+
+
+def refuse_to_lose_rows(path: Path, forecaster: "Forecaster") -> None:
+    """A forecaster's file may be the only copy of its history, and forgetting `--model` is easy."""
+    from yoin.persistence.files import read_as_saved
+    from yoin.timeseries.updating.losses import first_loss
+
+    try:
+        old = read_as_saved(path).model if path.is_file() else None
+    except InputError:  # it is no model, or a damaged one
+        return
+    if old is None or not hasattr(old, "observations_"):
+        return
+    if loss := first_loss(old.observations_, old.columns_, forecaster.observations_, forecaster.columns_):
+        raise InputError(
+            f"--save {path} would lose {loss} that the file holds and the new model lacks: "
+            f"give --model {path} to add to that model, or --overwrite to replace it."
+        )

@@ -1,0 +1,63 @@
+"""Merge rows of which a time may have many, such as orders. New ones are added, unless they are known to be repeats."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from yoin._base import Bools
+from yoin._base.checks import as_list
+from yoin.errors import InputError, setting
+from yoin.timeseries.panel.timeline import spelled
+from yoin.timeseries.updating.matching import Comparison, Entries, slots
+
+
+def appended(found: Comparison, came_before: bool, counts: Counter[str]) -> Entries:
+    """What takes the place of the stored rows that meet new ones, which the user has called additions.
+
+    Two orders may well be alike, so a repeat is left out only if its whole table `came_before`.
+    """
+    is_again = found.is_corrected_copy or (came_before and found.is_repeat.all())
+    is_corrected = _corrected(found, np.full(len(found.meeting), is_again))
+    counts.update(
+        {"corrected": int(is_corrected.sum()), "repeated" if is_again else "alike": int(found.is_repeat.sum())}
+    )
+    return found.meeting.take(~is_corrected) + found.new.take(~(found.is_repeat & is_again))
+
+
+def merged_transactions(found: Comparison, ids: list[Any], counts: Counter[str]) -> Entries:
+    """The same with no word from the user. A table that has all of a time's stored rows may add to them."""
+    stored_slots, new_slots = slots(found.meeting, found.new)
+    is_absent = ~found.is_repeated & (found.candidates < 0)
+    has_whole_time = ~np.isin(stored_slots, stored_slots[is_absent])
+    is_corrected = _corrected(found, has_whole_time & found.is_repeat.any())
+
+    is_fresh = ~found.is_repeat
+    is_fresh[found.candidates[is_corrected]] = False
+    if found.untimed is not None:  # a row that gives one of those its time is no news either
+        is_fresh[found.untimed_candidates[found.corrected_untimed() & (found.untimed_candidates >= 0)]] = False
+    is_left = ~found.is_repeated & ~is_corrected
+    if (is_doubtful := is_fresh & np.isin(new_slots, stored_slots[is_left])).any():
+        place = int(is_doubtful.argmax())
+        others = found.meeting.take(is_left & (stored_slots == new_slots[place]))
+        raise InputError(_doubt(found.new, place, others, ids))
+    counts.update(corrected=int(is_corrected.sum()), repeated=int(found.is_repeat.sum()))
+    return found.meeting.take(~is_corrected) + found.new.take(~found.is_repeat)
+
+
+def _corrected(found: Comparison, is_plain: Bools) -> Bools:
+    """The bad rows that their candidates correct: where that `is_plain`, or an order number or the like shows it."""
+    is_corrected = found.candidates >= 0
+    is_corrected[is_corrected] = is_plain[is_corrected] | found.is_identified(found.meeting.rows.take(is_corrected))
+    return is_corrected
+
+
+def _doubt(new: Entries, place: int, others: Entries, ids: list[Any]) -> str:
+    name = "/".join(map(str, as_list(ids[new.owners[place]])))
+    unreadable = others.rows.cell_texts[np.isinf(others.rows.cells)]
+    remark = f", one with {unreadable[0][:40]!r} for a number" if any(unreadable[:1]) else ""
+    return (
+        f"{name and name + ': '}Row {new.rows.numbers[place]} is for {spelled(new.rows.times[place])}, which already "
+        f"has other rows{remark}: choose {setting('how', 'append')} to add the new rows, "
+        f"or {setting('how', 'replace')} if they correct those."
+    )

@@ -25,7 +25,7 @@ def test_the_rows_go_to_standard_output_and_the_scores_to_standard_error(yoin):
     assert_allclose(pd.read_csv(io.StringIO(out))["forecast"], expected.table["forecast"], rtol=1e-5)
     assert "each of 3 cutoffs, 2015-10-01 to 2016-02-01; horizon 6" in err
     assert f"{expected.scores['wape']['yoin']:.1%}" in err
-    assert "lower than that of the next best, seasonal naive" in err
+    assert "lower than that of the better simple rule, seasonal naive" in err
 
 
 def test_the_forecasts_options_hold_in_each_window(yoin, tmp_path):

@@ -27,18 +27,18 @@ def test_the_forecast_goes_to_standard_output_and_the_report_to_standard_error(y
     assert out.startswith("time,forecast,lower,upper\n2016-09-01,")
     assert len(table(out)) == 12
     assert "80 rows, monthly, season 12" in err
-    assert "lower than that of the better baseline" in err
+    assert "lower than that of the better simple rule" in err
 
 
 def test_the_demo_beats_seasonal_naive_and_draws(yoin, tmp_path):
-    assert "lower than that of the better baseline, seasonal naive" in yoin("demo --report demo.html").err
+    assert "lower than that of the better simple rule, seasonal naive" in yoin("demo --report demo.html").err
     assert "over the next 24 months" in (tmp_path / "demo.html").read_text(encoding="utf-8")
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_report_admits_a_baseline_or_a_short_series(yoin):
     SALES.assign(sales=MONTHS.month).to_csv("repeats.csv", index=False)
-    assert "seasonal naive baseline does" in yoin("forecast repeats.csv").err
+    assert "Verdict: A simple rule did about as well." in yoin("forecast repeats.csv").err
     SALES[:12].to_csv("short.csv", index=False)
     assert "Too short to backtest" in yoin("forecast short.csv --plot short.png --backtest none.csv").err
 
@@ -47,7 +47,7 @@ def test_json_and_the_backtest_file_agree(yoin):
     content = json.loads(yoin("forecast sales.csv --json --backtest b.csv --level 80,95 --horizon 3").out)
     backtest = pd.read_csv("b.csv")
     assert list(content["forecast"][0]) == ["time", "forecast", "lower_80", "upper_80", "lower_95", "upper_95"]
-    error = (backtest["forecast"] - backtest["actual"]).abs().mean()
+    error = (backtest["q0.5"] - backtest["actual"]).abs().mean()
     assert content["series"][0]["backtest"]["error"]["forecast"] == pytest.approx(error, rel=1e-3)
 
 

@@ -179,6 +179,18 @@ def test_rows_without_dates_take_the_season_that_was_found():
     assert_as_separate_fits(evaluation, lambda cutoff: clone(model).fit(values[:cutoff]))
 
 
+def test_the_backtest_has_the_same_baselines_and_mase_keeps_the_calendars_season():
+    series = pd.Series(50 + 10 * np.sin(np.arange(200) * np.pi / 5) + np.random.default_rng(0).normal(0, 1, 200), DAYS)
+    model = yoin.Forecaster(horizon=12)
+    backtest = model.fit(series).backtest_
+    evaluation = yoin.evaluate(model, series, backtest["origin"].unique()[-3:])
+    rows = evaluation.table
+    assert_array_equal(rows[["naive", "seasonal_naive"]], backtest[["naive", "seasonal_naive"]][-len(rows) :])
+    assert_array_equal(rows["seasonal_naive"][:10], series.shift(10)[rows["time"][:10]])
+    scales = [series[:cutoff].diff(7).abs().mean() for cutoff in rows["cutoff"]]
+    assert evaluation.scores["mase"]["yoin"] == pytest.approx(((rows["q0.5"] - rows["actual"]).abs() / scales).mean())
+
+
 def test_gaps_and_ignored_stretches_are_not_scored():
     series = monthly(80)
     series.iloc[[62, 73, 76]] = np.nan
@@ -217,21 +229,24 @@ def test_scores_follow_their_definitions():
     ]
     actual, errors = rows["actual"], rows["forecast"] - rows["actual"]
     ends = {0.25: "lower_50", 0.75: "upper_50", 0.1: "lower_80", 0.9: "upper_80"}
+    peaks = rows.sort_values("forecast", ascending=False, kind="stable").groupby("series").head(3)
     expected = {
         "rows": 56,
-        "mae": errors.abs().mean(),
+        "mae": (rows["q0.5"] - actual).abs().mean(),
         "rmse": np.sqrt((errors**2).mean()),
-        "wape": errors.abs().sum() / actual.sum(),
+        "wape": (rows["q0.5"] - actual).abs().sum() / actual.sum(),
         "mase": ((rows["q0.5"] - actual).abs() / scales).mean(),
         "bias": errors.mean(),
         "relative_bias": errors.sum() / actual.sum(),
         "pinball": np.mean([(actual - rows[end]) * (tau - (actual < rows[end])) for tau, end in ends.items()]),
         "coverage_50": actual.between(rows["lower_50"], rows["upper_50"]).mean(),
         "coverage_80": actual.between(rows["lower_80"], rows["upper_80"]).mean(),
+        "peak_coverage_50": peaks["actual"].between(peaks["lower_50"], peaks["upper_50"]).mean(),
+        "peak_coverage_80": peaks["actual"].between(peaks["lower_80"], peaks["upper_80"]).mean(),
     }
     assert evaluation.scores.loc["yoin"].to_dict() == pytest.approx(expected)
     by_step, by_both = evaluation.scores_by("step"), evaluation.scores_by("series", "cutoff")
-    assert_allclose(by_step["mae"].xs("yoin", level="method"), errors.abs().groupby(rows["step"]).mean())
+    assert_allclose(by_step["bias"].xs("yoin", level="method"), errors.groupby(rows["step"]).mean())
     assert len(by_both) == 9 * 2 * 3
     own = evaluation.table[(evaluation.table["series"] == "*/*") & (evaluation.table["cutoff"] == DAYS[-8])]
     assert by_both["bias"]["*/*", DAYS[-8], "naive"] == pytest.approx((own["naive"] - own["actual"]).mean())

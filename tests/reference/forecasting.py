@@ -122,3 +122,15 @@ def events(residuals, codes, priors):
         best = max(explained, key=explained.get)
         found[best] = groups[best].mean()
         residuals[(codes == best).any(axis=1)] -= found[best]
+
+
+def copula_paths(nodes, values, shifts, is_count, common, fading, persistence, noise):
+    found = np.empty((*shifts.shape, noise.shape[2]))
+    for series, normals in enumerate(np.broadcast_to(noise, (len(values), *noise.shape[1:]))):
+        slow, kept = normals[1], persistence[series]
+        for step in range(shifts.shape[1]):
+            slow = kept * slow + np.sqrt(1 - kept**2) * normals[1 + 2 * step] if step else slow
+            shares = np.sqrt([common[series], fading[series], 1 - common[series] - fading[series]])
+            scores = shares @ [normals[0], slow, normals[2 + 2 * step]] + shifts[series, step]
+            found[series, step] = np.interp(scores, nodes, values[series, step])
+    return np.where(is_count[:, None, None], np.rint(found), found)

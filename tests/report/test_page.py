@@ -4,23 +4,17 @@ import json
 import re
 import subprocess
 import sys
-from html import unescape
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sales import MONTHS, monthly, panel, shops
+from pages import read
+from sales import DAYS, MONTHS, monthly, panel, shops
 
 import yoin
-from yoin.report import content, wording
-
-
-def read(source):
-    """The page's own words, and its data."""
-    text, rest = yoin.report.html(source).split('<script type="application/json" id="data">')
-    words = " ".join(unescape(re.sub(r"<[^>]*>", "", text.split("<body>")[1])).split())
-    return words, json.loads(rest[: rest.index("</script>")])
+from yoin.forecasting.results import wording
+from yoin.report import content
 
 
 def test_it_leads_with_the_total_its_range_and_its_errors():
@@ -31,7 +25,7 @@ def test_it_leads_with_the_total_its_range_and_its_errors():
     low, expected, high = (wording.amount(last[name]) for name in ("lower", "forecast", "upper"))
     assert f"Expect about {expected} over the next 7 days That is from 20 July 2023 to 26 July 2023." in words
     assert f"There is a 90% chance that it lies between {low} and {high}." in words
-    tests = model.backtest_.assign(error=lambda rows: (rows["forecast"] - rows["actual"]).abs())
+    tests = model.backtest_.assign(error=lambda rows: (rows["q0.5"] - rows["actual"]).abs())
     sums = tests.groupby(tests["series"].str.count(r"\*"))[["error", "actual"]].sum()
     shares = [wording.percent(share) for share in sums["error"] / sums["actual"]]
     assert f"the total was off by {shares[2]} on a typical day" in words
@@ -46,7 +40,7 @@ def test_the_charts_hold_the_forecast_and_parts_that_add_up():
     series = monthly(100) * 1e-5
     results = yoin.Forecaster().fit(series).results()
     words, data = read(results)
-    [chart], table = data["charts"], results.table()
+    [chart], [row], table = data["charts"], data["rows"], results.table()
     unit = 10.0 ** -chart["decimals"]
     assert unit < 0.01 * series.diff().abs().mean()
     assert data["axes"][0][-112:] == MONTHS[:112].strftime("%Y-%m-%d").tolist()
@@ -55,17 +49,47 @@ def test_the_charts_hold_the_forecast_and_parts_that_add_up():
         unit * np.sum([part for _, part in chart["parts"]], axis=0), [*series, *table["forecast"]], atol=3 * unit
     )
     assert f"{wording.percent(table['forecast'].sum() / series[-12:].sum() - 1)} above the same time a year" in words
-    assert "Expect an average of" in words
+    assert f"Expect about {wording.amount(table['forecast'].sum(), np.ptp([row['low'], row['high']]) / 2)} " in words
 
 
-def test_failed_and_flagged_series_come_first_and_then_the_worst():
-    table = pd.concat([panel("abcd"), panel(["short"])[-6:], panel(["ended"], 40), panel(["new"], 2)])
-    words, data = read(yoin.Forecaster(horizon=4).fit(table, id="shop").results())
-    rows = data["rows"]
-    flags = [(row["name"], row["flags"]) for row in rows[:3]]
-    assert flags == [("new", ["failed"]), ("ended", ["ended early"]), ("short", ["not tested"])]
-    assert [row["error"] for row in rows[3:7]] == sorted((row["error"] for row in rows[3:7]), reverse=True)
-    assert "3 of the 7 series could use a look" in words
+def test_failed_and_flagged_series_come_first_then_the_worst_and_last_those_that_ended_long_ago():
+    table = pd.concat(
+        [panel(["ended"], 40), panel("abcd"), panel(["short"])[-6:], panel(["new"])[-1:].assign(sales="?")]
+    )
+    words, data = read(yoin.Forecaster(horizon=4).fit(table, id="shop", target="sales").results())
+    *rows, ended, total = data["rows"]
+    assert [(row["name"], row["flags"]) for row in rows[:2]] == [("new", ["failed"]), ("short", ["not tested"])]
+    assert [row["error"] for row in rows[2:]] == sorted((row["error"] for row in rows[2:]), reverse=True)
+    assert (ended["name"], ended["flags"], ended["ended"]) == ("ended", ["ended"], "April 2013")
+    assert "expected" not in ended
+    assert total["expected"] == pytest.approx(sum(row["expected"] for row in rows[1:]))
+    assert "2 of the 7 series could use a look" in words
+
+
+def test_a_series_that_has_ended_does_not_lead_the_page():
+    words, _ = read(yoin.Forecaster().fit(pd.DataFrame({"old": 9 * monthly(20), "new": monthly(60)})).results())
+    assert "new: Expect" in words
+
+
+def test_temperatures_are_averaged_over_time_and_over_cities():
+    noise = np.random.default_rng(0).normal(0, 2, (200, 3))
+    wide = pd.DataFrame(noise + np.array([12, 18, 24]), DAYS.rename("date"), ["Oslo", "Rome", "Cairo"])
+    for name, decimals in (("temperature", 0), ("value", 1)):
+        table = wide.round(decimals).melt(var_name="city", value_name=name, ignore_index=False).reset_index()
+        results = yoin.Forecaster().fit(table, id="city").results()
+        words, data = read(results)
+        assert f"Expect an average of about {wording.amount(results.table()['forecast'].mean())} over" in words
+        assert "Average of 3 series" in words
+        assert data["rows"][-1]["errorShare"] < 0.1
+
+
+def test_pooled_scores_of_several_targets_stand_under_no_ones_name():
+    frame = pd.DataFrame({"units": monthly(60), "revenue": 1000 * monthly(60, 1)})
+    evaluation = yoin.evaluate(yoin.Forecaster(horizon=3), frame, windows=2)
+    words, share = read(evaluation)[0], evaluation.scores_by("series")["wape"][:, "yoin"].mean()
+    assert f"the 2 series (each by its own size) were off by {wording.percent(share)} in a typical month" in words
+    assert "The MAE per month was" in words
+    assert "of the 2 single series together" in words
 
 
 def test_it_admits_that_a_rule_did_better_or_that_nothing_was_tested():
@@ -99,10 +123,10 @@ def test_an_evaluation_gives_its_scores_and_the_forecast_from_all_rows():
     series, model = monthly(80), yoin.Forecaster(horizon=6)
     evaluation = yoin.evaluate(model, series, compare=(series[-6:] * 1.2).rename("Budget").reset_index())
     words, data = read(evaluation)
-    assert "Budget20.0%+20.0%" in words
-    assert "less error than “Budget”" in words
+    assert "20.0%" in words.split("Budget")[-1]
+    assert re.search(r"yoin won: its MAE per month was \d+% lower than that of “Budget”", words)
     assert data["rows"][0]["error"] == pytest.approx(evaluation.scores["mae"]["yoin"])
-    assert data["rows"][0]["expected"] == pytest.approx(model.fit(series).forecast()["forecast"].mean())
+    assert data["rows"][0]["expected"] == pytest.approx(model.fit(series).forecast()["forecast"].sum())
 
 
 @pytest.mark.parametrize(
@@ -141,9 +165,10 @@ def test_a_forecast_without_a_report_loads_neither_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
-def test_the_headline_of_skewed_sales_is_the_forecast_of_their_sum():
+def test_the_headline_of_skewed_sales_is_the_sum_of_their_table():
     days = pd.date_range("2023-01-01", periods=400)
     model = yoin.Forecaster(horizon=28).fit(pd.Series(np.ceil(np.random.default_rng(0).lognormal(3, 1.2, 400)), days))
-    [row] = read(model.results())[1]["rows"]
-    assert row["expected"] == pytest.approx(model.forecast(cumulative=True)["forecast"].iloc[-1], rel=0.01)
-    assert row["expected"] > 1.2 * model.forecast()["forecast"].sum()
+    [row], running = read(model.results())[1]["rows"], model.forecast(cumulative=True).iloc[-1]
+    assert row["expected"] == pytest.approx(model.forecast()["forecast"].sum())
+    assert [row["expected"], row["low"], row["high"]] == pytest.approx(running[["forecast", "lower", "upper"]].tolist())
+    assert read(model.set_params(point="median").results())[1]["rows"][0]["expected"] == row["expected"]

@@ -1,5 +1,6 @@
 """`yoin evaluate`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,13 +32,11 @@ def evaluate(
     if (cutoff or compare) and (windows, step) != (None, None):
         raise InputError(f"--{'cutoff' if cutoff else 'compare'} sets the cutoffs: leave out --windows and --step.")
     from yoin.cli.evaluation_summary import evaluation_summary
-    from yoin.forecasting.evaluation.comparison import naming_comparison
-    from yoin.io.tables import read_table
+    from yoin.forecasting.side_tables import side_file
 
     forecaster, result_options = given.new_forecaster(), given.result_options
     table = given.read(forecaster, given.columns)
-    with naming_comparison():
-        compared = read_table(compare) if compare else None
+    compared = side_file("compare", compare)
     cutoffs = [time for text in cutoff or [] for time in text.split(",")]
     with announcing_compilation():
         evaluation = yoin.evaluate(
@@ -88,4 +87,4 @@ def _printed(given: ForecastOptions, evaluation: "Evaluation") -> bytes:
     if not given.as_json:
         return b"" if given.out else forecast_csv(evaluation.table)
     parts = {"table": evaluation.table, "scores": _all_scores(evaluation), "skipped": evaluation.skipped}
-    return json_bytes(parts, evaluation.failures, evaluation.notes)
+    return json_bytes(parts | {"verdict": asdict(evaluation.verdict)}, evaluation.failures, evaluation.notes)

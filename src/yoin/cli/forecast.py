@@ -1,5 +1,6 @@
 """`yoin forecast`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,12 +26,14 @@ from yoin.cli.terminal import announcing_compilation
 from yoin.errors import InputError
 
 if TYPE_CHECKING:
-    from yoin.forecasting.results import Results
+    from yoin.forecasting.results.forecast import Results
     from yoin.timeseries.updating.merging import How
 
 
 def forecast(
     given: ForecastOptions,
+    by: Annotated[str | None, option("Sum the forecast over calendar periods: W, M, Q or Y.", "PERIOD")] = None,
+    adjust: Annotated[Path | None, option("Change it by the rows: series, from, to, factor or value.", "FILE")] = None,
     backtest: Annotated[Path | None, option("Write the backtest's predictions.", "FILE.csv")] = None,
     components: Annotated[Path | None, option("Write trend, seasons and effects: CSV, or a picture.", "FILE")] = None,
     save: options.Save = None,
@@ -41,13 +44,14 @@ def forecast(
 ) -> None:
     """Forecast the series in a file. The forecast goes to standard output, and a report to standard error."""
     outputs = given.outputs | {"--backtest": backtest, "--components": components, "--save": save}
-    check_outputs(outputs, {"the input": given.file, "--model": model})
+    check_outputs(outputs, {"the input": given.file, "--model": model, "--adjust": adjust})
     if (append and replace) or ((append or replace) and not model):
         raise InputError("--append and --replace settle what an update leaves open: give one of them, with --model.")
     from yoin.cli.forecast_summary import forecast_summary
+    from yoin.forecasting.side_tables import side_file
     from yoin.persistence.files import model_bytes
 
-    result_options = given.result_options
+    result_options = given.result_options | {"by": by, "adjust": side_file("adjust", adjust)}
     how: How = "append" if append else "replace" if replace else None
     with model_lock(save):
         if model:
@@ -97,4 +101,5 @@ def _printed(given: ForecastOptions, results: "Results") -> bytes:
     if not given.as_json:
         return b"" if given.out else forecast_csv(results.table())
     series = [result.summary() for result in results.series]
-    return json_bytes({"forecast": results.table(), "series": series}, results.failures, results.notes)
+    parts = {"forecast": results.table(), "series": series, "verdict": asdict(results.verdict)}
+    return json_bytes(parts, results.failures, results.notes)

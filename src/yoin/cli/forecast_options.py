@@ -37,6 +37,7 @@ class ForecastOptions:
     holidays: Annotated[str | None, option("Public holidays of a country or region: US, ES-MD.", "CODE")] = None
     ignore: Annotated[Texts, option("A stretch not to learn from; may be repeated.", "FROM:TO")] = None
     totals: Annotated[bool, Option("--totals", help="Add the sums over the id columns; all levels add up.")] = False
+    point: Annotated[str | None, option("What the column forecast holds; the mean by default.", "mean|median")] = None
     cumulative: Annotated[bool, Option("--cumulative", help="Forecast the running total over the horizon.")] = False
     quantiles: Annotated[Texts, option("Further columns, such as 0.1,0.9; may be repeated.", "Q")] = None
     missing: options.Missing = None
@@ -87,6 +88,7 @@ class ForecastOptions:
         """Those of the forecaster's that were given, and that decide what it learns."""
         settings = {
             "season": _seasons(self.season),
+            "point": self.point and self.point.lower(),
             "bounds": _bounds(self.bounds),
             "freq": self.freq,
             "random_state": self.seed,

@@ -1,21 +1,14 @@
-"""Numbers and tables as text, for the summaries that commands print."""
+"""Tables and the verdict as lines of text, for the summaries that commands print."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from yoin._base import Ints
+from yoin.forecasting.results.past.verdict import Verdict
 
 MAX_LISTED = 12  # rows of a table
 _MAX_STEP_GROUPS = 4
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if 999.5 <= value < 1e10 else f"{value:.3g}"
-
-
-def percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.01 else f"{100 * share:.2g}%"
 
 
 def step_groups(steps: Sequence[int]) -> dict[str, Ints]:
@@ -33,3 +26,8 @@ def aligned(rows: list[list[str]]) -> Iterator[str]:
     for label, *cells in rows:
         padded = (f"{cell:>{width + 3}}" for cell, width in zip(cells, widths, strict=True))
         yield f"    {label:<{label_width}}" + "".join(padded)
+
+
+def verdict_lines(verdict: Verdict) -> Iterator[str]:
+    yield f"Verdict: {verdict.text}."
+    yield from (f"  {finding}" for finding in verdict.findings)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from yoin.timeseries.layout.columns import Columns
 
 # Settings that may change when a saved model goes on: how its files are written, and what to make of all the rows.
-_MAY_CHANGE = ("missing", "dash", "where", "decimal", "date_order", "holidays", "ignore", "totals")
+_MAY_CHANGE = ("missing", "dash", "where", "decimal", "date_order", "holidays", "ignore", "totals", "point")
 
 
 def continued(path: Path, given: ForecastOptions) -> "Forecaster":

@@ -1,7 +1,7 @@
 """The automatic forecaster."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -16,9 +16,13 @@ from yoin._base.fitting import all_or_nothing, starts_afresh
 from yoin._base.seeds import fixed_seed
 from yoin._base.threads import serial_blas
 from yoin.errors import InputError, option, setting
-from yoin.forecasting.ignoring import checked_stretches, notes_on_stretches
-from yoin.forecasting.pipeline import Fit, fit_panel, forecast_panel
-from yoin.forecasting.results import Results
+from yoin.forecasting.ignoring import checked_stretches
+from yoin.forecasting.results.forecast import Results
+from yoin.forecasting.results.future.adjustments import adjustment_of
+from yoin.forecasting.results.future.adjustments_table import read_changes
+from yoin.forecasting.results.future.periods import checked_period
+from yoin.forecasting.results.intervals import Point, Request, checked_point
+from yoin.forecasting.results.past.backtest import backtest_table
 from yoin.forecasting.settings import (
     MAX_HORIZON,
     Settings,
@@ -27,15 +31,13 @@ from yoin.forecasting.settings import (
     checked_periods,
     checked_quantiles,
 )
-from yoin.forecasting.tables import backtest_table
+from yoin.forecasting.source import Fitted, Source
 from yoin.timeseries.calendars.inputs import check_holidays
 from yoin.timeseries.future_inputs import with_future_inputs
 from yoin.timeseries.intake import first_rows, with_later_rows
 from yoin.timeseries.notation import Notation, ParseOptions, parse_options
 from yoin.timeseries.observations import Observations
-from yoin.timeseries.panel.panel import Panel, build_panel
 from yoin.timeseries.panel.resampling import period_calendar
-from yoin.timeseries.panel.totals import Hierarchy, with_totals
 from yoin.timeseries.updating.merging import How
 
 Data = Any  # an array, or a series or data frame of any library that Narwhals knows
@@ -43,15 +45,6 @@ Names = Hashable | Sequence[Hashable] | None
 Numbers = float | Sequence[float]
 
 _REFITTED = "The model was saved by a release with another method, so it was fitted again from its own rows."
-
-
-@dataclass
-class Fitted:
-    """All that is made from the user's rows, and that another method would make anew."""
-
-    panel: Panel  # without any totals
-    failures: dict[Any, str]
-    fit: Fit
 
 
 class Forecaster(BaseEstimator):
@@ -68,6 +61,8 @@ class Forecaster(BaseEstimator):
         The periods in rows, such as (24, 168). "auto" finds them.
     level : float or sequence of float, default=90
         The intervals' coverage, in percent.
+    point : {"mean", "median"}, default="mean"
+        What the column `forecast` holds. Totals, sums over time and components are those of the means either way.
     bounds : (low, high), "auto" or None, default="auto"
         "auto" keeps a series that was never negative so. Either limit may be None.
     holidays : str, optional
@@ -104,7 +99,8 @@ class Forecaster(BaseEstimator):
     Attributes
     ----------
     backtest_ : DataFrame
-        The columns series (if there are several), origin, time, step, actual, forecast, naive and seasonal_naive.
+        The columns series (if there are several), origin, time, step, actual, forecast, its median q0.5, mean (if
+        the forecast is the median), naive and seasonal_naive.
     failures_ : dict
         For each series that could not be fitted, the cause.
 
@@ -128,6 +124,7 @@ class Forecaster(BaseEstimator):
         horizon: int | Literal["auto"] = "auto",
         season: Numbers | Literal["auto"] | None = "auto",
         level: Numbers = 90,
+        point: Point = "mean",
         bounds: Sequence[float | None] | Literal["auto"] | None = "auto",
         holidays: str | None = None,
         ignore: Sequence[tuple[object, object]] | None = None,
@@ -148,6 +145,7 @@ class Forecaster(BaseEstimator):
         self.horizon = horizon
         self.season = season
         self.level = level
+        self.point = point
         self.bounds = bounds
         self.holidays = holidays
         self.ignore = ignore
@@ -196,11 +194,11 @@ class Forecaster(BaseEstimator):
         -------
         self
         """
-        self.seed_, self.refitted_ = fixed_seed(self.random_state, below=2**31), False
-        settings, options = self._settings(), self._parse_options(None)
         names = {"time": time, "target": target, "id": id, "inputs": inputs, "observed": observed}
-        self.columns_, (self.observations_, self.notation_, self.notes_) = first_rows(y, X, names, options)
-        self._fit(settings, self.n_jobs, self.scheduler)
+        source = source_of(self, y, X, names)
+        self.columns_, self.observations_, self.notation_ = source.columns, source.observations, source.options.usual
+        self.seed_, self.notes_, self.refitted_ = source.settings.seed, source.notes, False
+        self.fitted_ = source.fitted()
         return self
 
     @all_or_nothing
@@ -220,14 +218,14 @@ class Forecaster(BaseEstimator):
         self
         """
         check_is_fitted(self, "fitted_")
-        settings = self._settings()
+        settings = self._settings(self.seed_)
         if how is not None:
             one_of("how", how, ("append", "replace"))
         options, failed_before = self._parse_options(self.notation_), self.failures_.keys()
         self.observations_, self.notation_, self.notes_ = with_later_rows(
             self.observations_, self.columns_, new_rows, X, options, how
         )
-        self._fit(settings, self.n_jobs, self.scheduler)
+        self.fitted_ = self._source(settings).fitted()
         if self.failures_.keys() - failed_before and self.columns_.time and not self.observations_.faults:
             self.notes_.append(
                 "The rows of a series that failed are kept. To remove a wrong one, "
@@ -243,6 +241,8 @@ class Forecaster(BaseEstimator):
         *,
         quantiles: Numbers | None = None,
         cumulative: bool = False,
+        by: str | None = None,
+        adjust: Data | None = None,
     ) -> pd.DataFrame:
         """The forecast, as a table. It warns if some series have none.
 
@@ -258,14 +258,20 @@ class Forecaster(BaseEstimator):
             Each adds a column, such as q0.1.
         cumulative : bool, default=False
             Forecast the running total over the horizon.
+        by : str, optional
+            A calendar period, such as "W", "M", "Q" or "Y", to sum the forecast over. Each is named by its start. One
+            that has begun includes its actual rows, and one that the horizon does not finish is left out.
+        adjust : data frame, optional
+            What only you know: the columns series (if there are several), from, to, and factor or value. A value is for
+            each row, and `to` counts whole. A total's change is spread over its parts. Nothing is learned or saved.
 
         Returns
         -------
         DataFrame
-            The columns series (if there are several), time, forecast, lower and upper. `forecast` is the median, or
-            for a series with many zeros the expected value.
+            The columns series (if there are several), time, forecast, lower and upper. `forecast` is the mean, unless
+            `point` asks for the median.
         """
-        results = self.results(horizon, X, level, quantiles=quantiles, cumulative=cumulative)
+        results = self.results(horizon, X, level, quantiles=quantiles, cumulative=cumulative, by=by, adjust=adjust)
         if results.failures:
             name, cause = next(iter(results.failures.items()))
             warn(f"{len(results.failures)} series could not be forecast. The first is {name!r}: {cause}")
@@ -280,33 +286,30 @@ class Forecaster(BaseEstimator):
         *,
         quantiles: Numbers | None = None,
         cumulative: bool = False,
+        by: str | None = None,
+        adjust: Data | None = None,
     ) -> Results:
         """The same forecast as `forecast`, with all that its report and its pictures show."""
         check_is_fitted(self, "fitted_")
-        levels, quantiles = checked_levels(self.level if level is None else level), checked_quantiles(quantiles)
-        horizon = None if horizon is None else whole_number("horizon", horizon, most=MAX_HORIZON)
-        panel, fit, failures = self.fitted_.panel, self.fitted_.fit, dict(self.failures_)
-        if X is not None:
-            options = self._parse_options(self.notation_)
-            panel = with_future_inputs(panel, X, self.observations_.ids, self.columns_, options, self.freq is not None)
-        panel, members = self._hierarchy(panel, fit.settings, horizon)
-        forecasts = forecast_panel(fit, panel, members, horizon, self.n_jobs, failures)
-        notes = [*([_REFITTED] if self.refitted_ else []), *self.notes_, *panel.table_notes]
-        notes += notes_on_stretches(panel, fit.settings.ignore)
-        if members is not None and failures:
-            notes.append("The totals leave out the series that could not be forecast.")
-        return Results(
-            fit,
-            panel,
-            forecasts,
-            levels,
-            self.columns_.names_series,
-            failures,
-            notes,
-            totals=0 if members is None else members.shape[0],
-            quantiles=quantiles,
-            cumulative=true_or_false("cumulative", cumulative),
+        request = Request(
+            checked_levels(self.level if level is None else level),
+            checked_quantiles(quantiles),
+            checked_point(self.point),
+            true_or_false("cumulative", cumulative),
+            None if by is None else checked_period(by),
         )
+        horizon = None if horizon is None else whole_number("horizon", horizon, most=MAX_HORIZON)
+        fitted, source = self.fitted_, self._source(self.fitted_.fit.settings)
+        if X is not None:
+            ids, in_periods = self.observations_.ids, self.freq is not None
+            fitted = replace(
+                fitted, panel=with_future_inputs(fitted.panel, X, ids, self.columns_, source.options, in_periods)
+            )
+        results = source.results(fitted, request, horizon)
+        if adjust is None:
+            return results
+        changes = read_changes(adjust, results.history, source.options)
+        return replace(results, adjustment=adjustment_of(results.history, results.forecasts, changes))
 
     def sample(self, paths: int = 1000, horizon: int | None = None, X: Data | None = None) -> Floats:
         """Possible futures, as (series, paths, horizon). See `Results.sample`."""
@@ -319,8 +322,8 @@ class Forecaster(BaseEstimator):
     @property
     def backtest_(self) -> pd.DataFrame:
         check_is_fitted(self, "fitted_")
-        fit = self.fitted_.fit
-        return backtest_table(fit, self._hierarchy(self.fitted_.panel, fit.settings).panel, self.columns_.names_series)
+        history = self._source(self.fitted_.fit.settings).history(self.fitted_.panel)
+        return backtest_table(history, self.fitted_.fit.parts, checked_point(self.point))
 
     @property
     def failures_(self) -> dict[Any, str]:
@@ -333,25 +336,26 @@ class Forecaster(BaseEstimator):
         if hasattr(self, "observations_"):
             self.notes_, self.refitted_ = [], self.fitted_ is None
             if self.refitted_:
-                self._fit(self._settings(), None, None)
+                self.fitted_ = replace(self._source(self._settings(self.seed_)), jobs=None, scheduler=None).fitted()
 
     @serial_blas()
     def _refit(self) -> None:
         """On the same rows, after a change of setting."""
-        self._fit(self._settings(), self.n_jobs, self.scheduler)
+        self.fitted_ = self._source(self._settings(self.seed_)).fitted()
 
-    def _fit(self, settings: Settings, jobs: int | None, scheduler: str | None) -> None:
-        panel, failures = build_panel(
-            self.observations_, self.columns_, self.notation_.words, self.freq, self.aggregate
+    def _source(self, settings: Settings) -> Source:
+        notes, options = [_REFITTED] * self.refitted_ + self.notes_, self._parse_options(self.notation_)
+        return Source(
+            self.observations_,
+            self.columns_,
+            options,
+            notes,
+            self.freq,
+            self.aggregate,
+            settings,
+            self.n_jobs,
+            self.scheduler,
         )
-        self.fitted_ = Fitted(
-            panel, failures, fit_panel(self._hierarchy(panel, settings).panel, settings, jobs, scheduler)
-        )
-
-    def _hierarchy(self, panel: Panel, settings: Settings, horizon: int | None = None) -> Hierarchy:
-        if not settings.totals:
-            return Hierarchy(panel, None)
-        return with_totals(panel, self.observations_.ids, self.columns_, horizon or settings.horizon)
 
     def _parse_options(self, usual: Notation | None) -> ParseOptions:
         return parse_options(
@@ -365,8 +369,9 @@ class Forecaster(BaseEstimator):
             where=self.where,
         )
 
-    def _settings(self) -> Settings:
+    def _settings(self, seed: int) -> Settings:
         checked_levels(self.level)
+        checked_point(self.point)
         if self.aggregate is not None:
             one_of("aggregate", self.aggregate, ("sum", "mean"))
             if self.freq is None:
@@ -385,7 +390,7 @@ class Forecaster(BaseEstimator):
             None if is_auto(self.horizon) else whole_number("horizon", self.horizon, most=MAX_HORIZON),
             checked_periods(self.season),
             checked_bounds(self.bounds),
-            self.seed_,
+            seed,
             true_or_false("reservoir", self.reservoir),
             self.holidays,
             checked_stretches(self.ignore),
@@ -396,3 +401,14 @@ class Forecaster(BaseEstimator):
                 f"An upper limit in {option('bounds')} would hold for the totals too: leave one of them out."
             )
         return settings
+
+
+@serial_blas()
+def source_of(model: Forecaster, y: Data, X: Data | None, names: dict[str, Names]) -> Source:
+    """The table as `model.fit` reads it. `names` has the columns that the user named, by role."""
+    settings, options = model._settings(fixed_seed(model.random_state, below=2**31)), model._parse_options(None)
+    columns, (observations, notation, notes) = first_rows(y, X, names, options)
+    options = replace(options, usual=notation)
+    return Source(
+        observations, columns, options, notes, model.freq, model.aggregate, settings, model.n_jobs, model.scheduler
+    )

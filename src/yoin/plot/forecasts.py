@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from yoin._base import Floats
 from yoin.forecasting.evaluation.result import Evaluation
-from yoin.forecasting.labels import component_name, main_components, method_name, season_period
-from yoin.forecasting.overview import Overview, SeriesOverview, overview_of
-from yoin.forecasting.results import Results
+from yoin.forecasting.results.forecast import Results
+from yoin.forecasting.results.labels import component_name, main_components, method_name, season_period
+from yoin.forecasting.results.overview import Overview, SeriesOverview, overview_of
 from yoin.io.text import printable
 from yoin.plot.style import BLUE, GREY, INK, ORANGE, literal_text, new_figure, tidied
 
@@ -42,13 +42,16 @@ def forecast(results: Results) -> Figure:
     >>> figure = yoin.plot.forecast(yoin.Forecaster().fit(yoin.datasets.mauna_loa_co2()).results())
     """
     overview = overview_of(results)
-    running = {result.name: result.values for result in results.series} if results.cumulative else {}
+    running = {result.name: result.values for result in results.series} if results.request.cumulative else {}
     figure, rows = _figure_of_series(overview)
     for series, left, right in rows:
         _draw_history(left, series, max(7 * len(series.values), 100), "backtest")
         _draw_forecast(left, series.times(len(series.history) + np.arange(len(series.values))), series.values, overview)
+        if series.unadjusted is not None:
+            times = series.times(len(series.history) + np.arange(len(series.values)))
+            left.plot(times, series.unadjusted, "--", color=GREY, linewidth=1.2, label="before adjusting")
         _label_series(left, series)
-        if results.cumulative:
+        if results.request.cumulative:
             values = running[series.name] if series.result else series.values.cumsum(axis=0)
             _draw_forecast(right, np.arange(1, len(values) + 1), values, overview)
             _label_steps(right, "Running total")
@@ -75,12 +78,12 @@ def evaluation(evaluated: Evaluation) -> Figure:
     >>> import yoin
     >>> figure = yoin.plot.evaluation(yoin.evaluate(yoin.Forecaster(), yoin.datasets.mauna_loa_co2()))
     """
-    overview = overview_of(None, evaluated)
-    overview.series = [series for series in overview.series if len(series.origins)]
+    overview = overview_of(None, evaluated.assessment)
+    overview.series = [series for series in overview.series if series.tests]
     figure, rows = _figure_of_series(overview)
     for series, left, right in rows:
-        tested = len(series.history) - series.origins.min(initial=len(series.history))
-        _draw_history(left, series, max(tested + 2 * series.tests.shape[1], 40), "forecast from each cutoff")
+        tested = len(series.history) - min(series.tests, default=len(series.history))
+        _draw_history(left, series, max(tested + 2 * series.tested_steps, 40), "forecast from each cutoff")
         _label_series(left, series)
         _draw_errors(right, series, overview.methods, "Error (MAE)")
     return tidied(figure)
@@ -109,14 +112,14 @@ def components(results: Results, name: Hashable | None = None) -> Figure:
     """
     overview = overview_of(results if name is None else results.only([name]))
     forecast = [series for series in (overview.total, *overview.series) if series and series.result]
-    series = max(forecast, key=lambda each: (each is overview.total, each.size))
-    parts = main_components(results.components([series.name]), _MAX_COMPONENTS)
-    horizon, count = len(series.values), len(series.history)
-    rows = np.arange(count + horizon - len(parts), count + horizon)
+    series = max(forecast, key=lambda each: (each is overview.total, not each.has_ended, each.size))
+    [(_, all_parts)] = results.parts([series.number])
+    parts, horizon, count = main_components(all_parts, _MAX_COMPONENTS), len(series.values), len(series.history)
+    rows = np.arange(count + horizon - len(parts["trend"]), count + horizon)
     times, is_past = series.times(rows), rows < count
 
-    figure = new_figure(11, 2.6 + 1.35 * parts.shape[1])
-    top, *others = figure.subplots(1 + parts.shape[1], height_ratios=[1.8] + [1] * parts.shape[1])
+    figure = new_figure(11, 2.6 + 1.35 * len(parts))
+    top, *others = figure.subplots(1 + len(parts), height_ratios=[1.8] + [1] * len(parts))
     top.plot(times[is_past], series.history[rows[is_past]], color=INK, linewidth=1, label="history")
     _draw_forecast(top, times[~is_past], series.values, overview)
     _label_series(top, series)
@@ -128,7 +131,7 @@ def components(results: Results, name: Hashable | None = None) -> Figure:
         else:
             axes.sharex(top)
         for which, colour in ((is_past & shown, INK), (rows >= count - 1, BLUE)):
-            axes.plot(times[which], column.to_numpy()[which], color=colour, linewidth=1)
+            axes.plot(times[which], column[which], color=colour, linewidth=1)
         axes.axvspan(times[is_past][-1], times[-1], color=BLUE, alpha=0.06, linewidth=0)
         axes.set_title(printable(title)[:80], loc="left", fontsize="medium", **literal_text())
         _label_times(axes, series)
@@ -150,9 +153,8 @@ def _figure_of_series(overview: Overview) -> tuple[Figure, list[tuple[SeriesOver
 def _draw_history(axes: Axes, series: SeriesOverview, length: int, label: str) -> None:
     rows = np.arange(max(0, len(series.history) - length), len(series.history))
     axes.plot(series.times(rows), series.history[rows], color=INK, linewidth=1, label="history")
-    for place in series.separate_tests():
-        origin, (actual, forecasts) = series.origins[place], series.tests[place].T[:2]
-        if origin >= rows[0] and len(steps := np.flatnonzero(~np.isnan(actual))):
+    for origin, forecasts in series.tests.items():
+        if origin >= rows[0] and len(steps := np.flatnonzero(~np.isnan(forecasts))):
             times = series.times(origin + steps)
             axes.plot(times, forecasts[steps], "o-", color=ORANGE, linewidth=1.2, ms=3, markevery=[0], label=label)
             label = "_nolegend_"  # one entry serves for all
@@ -173,7 +175,7 @@ def _draw_forecast(axes: Axes, times: np.ndarray, values: Floats, overview: Over
 
 
 def _draw_errors(axes: Axes, series: SeriesOverview, methods: list[str], title: str) -> None:
-    errors = series.errors_by_step()
+    errors = series.errors_by_step
     if np.isnan(errors).all():
         is_plain_sum = series.is_total and not series.result
         text = "The series were tested at different times" if is_plain_sum else "Too short to backtest"

@@ -8,9 +8,9 @@ import pandas as pd
 
 from yoin._base import Floats
 from yoin._base.progress import progress
-from yoin.forecasting.labels import component_name, main_components
-from yoin.forecasting.overview import SeriesOverview
-from yoin.forecasting.results import Results
+from yoin.forecasting.results.forecast import Results
+from yoin.forecasting.results.labels import component_name, main_components
+from yoin.forecasting.results.overview import SeriesOverview
 from yoin.io.csv_out import with_iso_times
 from yoin.io.text import printable
 
@@ -44,16 +44,14 @@ class Charts:
                 advance(len(block))
 
     def _add(self, block: list[SeriesOverview], rows: int) -> None:
-        names, components = [series.name for series in block if series.result], {}
-        if self._results and names:
-            table = self._results.components(names)
-            components = dict(iter(table.groupby("series", sort=False))) if "series" in table else {names[0]: table}
+        numbers = [series.number for series in block if series.result]
+        components = dict(self._results.parts(numbers)) if self._results else {}
         for series in block:
             if self._size >= self._budget:
                 return
-            own_rows = max(rows, _MIN_ROWS, len(series.values), series.tests.shape[1])
-            own = components.get(series.name) if series.result else None
-            self.texts.append(as_json(_chart(series, own, own_rows) | {"axis": self._axis(series, own_rows)}))
+            own_rows = max(rows, _MIN_ROWS, len(series.values), series.tested_steps)
+            chart = _chart(series, components[series.number] if series.result else None, own_rows)
+            self.texts.append(as_json(chart | {"axis": self._axis(series, own_rows)}))
             self._size += len(self.texts[-1])
 
     def _axis(self, series: SeriesOverview, rows: int) -> int:
@@ -68,32 +66,36 @@ class Charts:
         return self._axis_places[key]
 
 
-def _chart(series: SeriesOverview, components: pd.DataFrame | None, rows: int) -> dict[str, Any]:
+def _chart(series: SeriesOverview, components: dict[Any, Floats] | None, rows: int) -> dict[str, Any]:
     """Every array ends with the history or with the horizon, and holds whole numbers of the last decimal."""
     history, decimals = series.history[-rows:], _decimals(series)
-    first = len(series.history) - len(history)
+    first, shown = len(series.history) - len(history), len(history) + len(series.values)
 
-    def whole(values: Floats) -> list[Any]:
-        is_known = np.isfinite(values)
-        numbers = np.rint(np.where(is_known, values, 0) * 10.0**decimals).clip(-1e18, 1e18).astype(np.int64)
-        return (numbers if is_known.all() else np.where(is_known, numbers, np.array(None))).tolist()
+    def whole(values: Any) -> list[Any]:
+        numbers = np.rint(np.multiply(values, 10.0**decimals))
+        is_known = np.abs(numbers) < 1e18
+        if is_known.all():
+            return numbers.astype(np.int64).tolist()
+        return np.where(is_known, np.where(is_known, numbers, 0).astype(np.int64), np.array(None)).tolist()
 
-    tests = [place for place in series.separate_tests() if series.origins[place] + series.tests.shape[1] > first]
-    forecasts = np.where(np.isnan(series.tests[..., 0]), np.nan, series.tests[..., 1])
-    shown = len(history) + len(series.values)
-    parts = {} if components is None else main_components(components[-shown:], _MAX_COMPONENTS)
-    return {
+    tests = {seen - first: own for seen, own in series.tests.items() if seen + len(own) > first}
+    parts = components and main_components({name: own[-shown:] for name, own in components.items()}, _MAX_COMPONENTS)
+    names = [printable(component_name(name, series.timeline)) for name in parts or []]
+    chart: dict[str, Any] = {
         "decimals": decimals,
         "history": whole(history),
         "forecast": whole(series.values.T),
-        "tests": [[int(series.origins[place] - first), whole(forecasts[place])] for place in tests],
-        "errors": whole(series.errors_by_step().T),
+        "tests": list(zip(tests, whole(list(tests.values())), strict=True)),
+        "errors": whole(series.errors_by_step.T),
         "outliers": (series.outliers[series.outliers >= first] - first).tolist(),
-        "parts": [
-            [printable(component_name(name, series.timeline)), whole(part.to_numpy())] for name, part in parts.items()
-        ],
-        "notes": [printable(note) for note in (series.result.notes if series.result else series.notes)],
+        "parts": list(zip(names, whole(list((parts or {}).values())), strict=True)),
+        "notes": [printable(note) for note in series.notes],
     }
+    if series.unadjusted is not None:
+        chart["unadjusted"] = whole(series.unadjusted)
+    if series.periods is not None:
+        chart["periods"] = series.periods[0], whole(series.periods[1].T)
+    return chart
 
 
 def _decimals(series: SeriesOverview) -> int:

@@ -3,10 +3,10 @@
 import os
 from importlib.resources import files
 
-import yoin
+from yoin._version import __version__
 from yoin.errors import InputError
 from yoin.forecasting.evaluation.result import Evaluation
-from yoin.forecasting.results import Results
+from yoin.forecasting.results.forecast import Results
 from yoin.io.atomic import write_whole
 from yoin.io.text import printable
 from yoin.report.content import content_of
@@ -46,7 +46,7 @@ def html(source: Results | Evaluation, *, title: str | None = None) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["printable"] = printable
     return environment.from_string(template).render(
-        **content_of(source), title=title, version=yoin.__version__, style=style, script=script, plotly=get_plotlyjs()
+        **content_of(source), title=title, version=__version__, style=style, script=script, plotly=get_plotlyjs()
     )
 
 

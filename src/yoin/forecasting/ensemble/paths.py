@@ -3,39 +3,47 @@
 The copula's correlation at lag k is common + fading * persistence^k, fitted to that of the backtest's errors.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, special
 
 from yoin._base import Bools, Floats
-from yoin._base.ragged import taken
+from yoin._simd.compiler import kernel
 from yoin.forecasting.ensemble.distribution import Distribution
 
 _PERSISTENCES = np.array([0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995])
-_PRIOR_HORIZONS = 3.0
-_LOG_VARIANCE_DOUBT = 0.2
+_PRIOR_HORIZONS = 3.0  # the correlation that the widths imply counts as so many separate horizons of errors
 _MAX_LAG = 200
-_NODES = special.ndtri((np.arange(300) + 0.5) / 300)
-_VALUES_AT_ONCE = 2_000_000
+_REACH, _SPACING = 5.0, 0.125  # of the normal scores at which quantiles are tabulated; 1 draw in 1.7 million is beyond
+NODES = np.arange(-_REACH, _REACH + _SPACING / 2, _SPACING)
+_SHIFTS = np.linspace(-2, 2, 33)
+SPREAD_PATHS = 1024  # a power of two, as Sobol's points need
 
 
 class Copula(NamedTuple):
     common: Floats  # (series,)
     fading: Floats
     persistence: Floats
-    deviation: Floats  # the root mean square of the errors
-    trust: Floats  # in that, from 0 to 1
 
 
-def fitted_copula(errors: Floats, horizons: Floats, distribution: Distribution) -> Copula:
-    """`errors` is (series, origins, steps), with NaN for none, and holds about so many separate `horizons`."""
-    errors, widths = errors[..., :_MAX_LAG], distribution.grid[..., -3] - distribution.grid[..., 2] + 1e-300
-    steps, is_known = errors.shape[2], ~np.isnan(errors)
-    deviation, ones = _deviation(errors, horizons), np.ones(len(errors))
+class Marginals(NamedTuple):
+    """Each step's quantile function as a table, which is far quicker to draw from than the distribution itself."""
+
+    values: Floats  # (series, horizon, NODES)
+    shifts: Floats  # (series, horizon): added to the normal scores
+    is_count: Bools  # (series,)
+
+
+def fitted_copula(errors: Floats, horizons: Floats, widths: Floats) -> Copula:
+    """`errors` is (series, origins, steps), with NaN for none, and holds about so many separate `horizons`.
+
+    Their autocorrelation is shrunk towards the one that the growth of the intervals' `widths` implies.
+    """
+    errors, widths = errors[..., :_MAX_LAG], widths + 1e-300
+    steps, is_known, ones = errors.shape[2], ~np.isnan(errors), np.ones(len(errors))
     if steps == 1:
-        return Copula(0.05 * ones, 0.5 * ones, 0.9 * ones, *deviation)
+        return Copula(0.05 * ones, 0.5 * ones, 0.9 * ones)
     errors = np.nan_to_num(errors) / (np.nan_to_num(np.abs(errors)).max(axis=(1, 2), keepdims=True) + 1e-300)
     growth = np.cumsum((errors**2).sum(axis=1), axis=1) / np.maximum(np.cumsum(is_known.sum(axis=1), axis=1), 1)
     standard = errors / np.sqrt(growth[:, None] + 0.1 * growth[:, None, -1:] + 1e-300)
@@ -51,21 +59,11 @@ def fitted_copula(errors: Floats, horizons: Floats, distribution: Distribution) 
         part.mean(axis=1, keepdims=True)
         for part in (widths[:, : -(-widths.shape[1] // 4)], widths[:, widths.shape[1] // 2 :])
     )
-    prior = 0.01 + np.clip(1.15 * (1 - (first / last) ** 2), 0, 0.95) * (1 - lags / steps)
+    prior = 0.01 + np.minimum(1.15 * (1 - (np.minimum(first, last) / last) ** 2), 0.95) * (1 - lags / steps)
     trust = (horizons / (horizons + _PRIOR_HORIZONS))[:, None] * np.minimum(
         counts[:, 1:] / (0.3 * counts[:, :1] * (1 - lags / steps) + 1e-9), 1
     )
-    return Copula(*_best_fit((prior + trust * (own - prior)).clip(-1, 1), steps - lags), *deviation)
-
-
-def _deviation(errors: Floats, horizons: Floats) -> tuple[Floats, Floats]:
-    """With the trust in it: a log variance is known to within (kurtosis - 1) / rows."""
-    unit = np.nan_to_num(np.abs(errors)).max(axis=(1, 2)) + 1e-150
-    squares, counts = np.nan_to_num(errors / unit[:, None, None]) ** 2, (~np.isnan(errors)).sum(axis=(1, 2))
-    variance = squares.sum(axis=(1, 2)) / np.maximum(counts, 1)
-    kurtosis = (squares**2).sum(axis=(1, 2)) / np.maximum(counts, 1) / (variance**2 + 1e-300)
-    rows = np.minimum(counts / 2, horizons * errors.shape[2]) * (variance > 0)
-    return np.sqrt(variance) * unit, rows / (rows + np.maximum(kurtosis - 1, 2) / _LOG_VARIANCE_DOUBT)
+    return Copula(*_best_fit((prior + trust * (own - prior)).clip(-1, 1), steps - lags))
 
 
 def _best_fit(correlations: Floats, weights: np.ndarray) -> tuple[Floats, Floats, Floats]:
@@ -81,47 +79,75 @@ def _best_fit(correlations: Floats, weights: np.ndarray) -> tuple[Floats, Floats
     return (mean[:, 0] - chosen * heights[best]).clip(min=0), chosen, _PERSISTENCES[best]
 
 
-def sample_paths(
-    distribution: Distribution, copula: Copula, is_intermittent: Bools, count: int, seeds: list[list[int]]
-) -> Iterator[Floats]:
-    """(some series, horizon, paths), for all series in turn. Each draws from its own seed."""
-    horizon = distribution.mean.shape[1]
-    size = max(1, _VALUES_AT_ONCE // (horizon * max(count, len(_NODES))))
-    for first in range(0, len(seeds), size):
-        places = np.arange(first, min(first + size, len(seeds)))
-        own, (common, fading, persistence, deviation, trust) = (
-            taken(distribution, places),
-            (part[:, None] for part in taken(copula, places)),
-        )
-        noise = np.array(
-            [np.random.default_rng(seeds[place]).standard_normal((2 * horizon + 1, count)) for place in places]
-        )
-        slow = noise[:, 1 : horizon + 1]
-        for step in range(1, horizon):
-            slow[:, step] = persistence * slow[:, step - 1] + np.sqrt(1 - persistence**2) * slow[:, step]
-        scores = np.sqrt(fading)[..., None] * slow + (np.sqrt(common) * noise[:, 0])[:, None]
-        scores += np.sqrt(np.maximum(1 - common - fading, 0))[..., None] * noise[:, horizon + 1 :]
-        if len(sparse := np.flatnonzero(is_intermittent[places])):
-            scales, shifts = _matched(taken(own, sparse), deviation[sparse], trust[sparse])
-            scores[sparse] = scales * scores[sparse] + shifts
-        yield own.at_scores(scores)
+def tabulated(distribution: Distribution, is_intermittent: Bools) -> Marginals:
+    """The draws of rare demand are shifted to have its mean, which a table of steps would else miss."""
+    values = distribution.at_scores(np.broadcast_to(NODES, (*distribution.mean.shape, len(NODES))))
+    shifts = np.zeros(distribution.mean.shape)
+    shifts[is_intermittent] = _shifts_to_mean(values[is_intermittent], distribution.mean[is_intermittent])
+    return Marginals(np.ascontiguousarray(values), shifts, np.ascontiguousarray(distribution.is_count[:, 0]))
 
 
-def _matched(distribution: Distribution, deviation: Floats, trust: Floats) -> tuple[Floats, Floats]:
-    """Scales and shifts of the normal scores, so that draws have the expected value and about the backtest's variance.
+def _shifts_to_mean(values: Floats, mean: Floats) -> Floats:
+    """Solves E Q(Z + shift) = mean, for a standard normal Z, between the nearest two of `_SHIFTS`."""
+    weights = np.exp(-((NODES[:, None] - _SHIFTS) ** 2) / 2)
+    means = values @ (weights / weights.sum(axis=0))
+    above = (means < mean[..., None]).sum(axis=-1, keepdims=True).clip(1, len(_SHIFTS) - 1)
+    low, high = (np.take_along_axis(means, place, axis=-1)[..., 0] for place in (above - 1, above))
+    share = np.divide(mean - low, high - low, out=np.zeros_like(mean), where=high > low).clip(0, 1)
+    return _SHIFTS[above[..., 0] - 1] + share * (_SHIFTS[1] - _SHIFTS[0])
 
-    A few quantiles say little about the moments of a series that is mostly zero, and its sums depend on those.
-    """
-    drawn = distribution.at_scores(_NODES + _shifts_to_mean(distribution, _NODES))
-    ratios = (deviation + 1e-150) / (drawn.std(axis=2).mean(axis=1, keepdims=True) + 1e-150)
-    scales = (ratios.clip(0.5, 1.5) ** trust)[..., None]
-    return scales, _shifts_to_mean(distribution, scales * _NODES)
+
+def noise_rows(horizon: int) -> int:
+    """A path takes one normal number that its steps share, and for each step one that fades and one of its own."""
+    return 2 * horizon + 1
 
 
-def _shifts_to_mean(distribution: Distribution, nodes: Floats) -> Floats:
-    """By bisection."""
-    shifts, step = np.zeros((*distribution.mean.shape, 1)), 1.0
-    for _ in range(8):
-        means = distribution.at_scores(nodes + shifts).mean(axis=2)
-        shifts, step = shifts + step * np.sign(distribution.mean - means)[..., None], step / 2
-    return shifts
+def spread_noise(horizon: int, seed: int) -> Floats:
+    """(1, noise rows, SPREAD_PATHS): scrambled Sobol points, which give quantiles more exactly than random ones."""
+    from scipy.stats import qmc
+
+    points = qmc.Sobol(noise_rows(horizon), seed=seed).random(SPREAD_PATHS)
+    return np.ascontiguousarray(special.ndtri(points.clip(1e-9, 1 - 1e-9)).T[None])
+
+
+def sample_paths(marginals: Marginals, copula: Copula, noise: Floats) -> Floats:
+    """(series, horizon, paths), from standard normal `noise` of (series or 1, noise rows, paths)."""
+    paths = np.empty((*marginals.shifts.shape, noise.shape[2]))
+    _draw(*marginals, *copula, noise, np.empty(noise.shape[2]), paths)
+    return paths
+
+
+@kernel
+def _draw(
+    values: Floats,
+    shifts: Floats,
+    is_count: Bools,
+    common: Floats,
+    fading: Floats,
+    persistence: Floats,
+    noise: Floats,
+    slow: Floats,
+    paths: Floats,
+) -> None:
+    """paths = Q(sqrt(common) e + sqrt(fading) slow + sqrt(the rest) e'), where slow is AR(1). `slow` is scratch."""
+    horizon, last = values.shape[1], values.shape[2] - 1
+    for series in range(len(values)):
+        normals = noise[series % len(noise)]
+        of_common, of_slow = np.sqrt(common[series]), np.sqrt(fading[series])
+        of_own = np.sqrt(max(1 - common[series] - fading[series], 0.0))
+        slow[:] = 0.0
+        for step in range(horizon):
+            kept = persistence[series] if step else 0.0
+            fresh, start = np.sqrt(1 - kept**2), shifts[series, step] + _REACH
+            shared, news, own = normals[0], normals[1 + 2 * step], normals[2 + 2 * step]
+            table, drawn = values[series, step], paths[series, step]
+            for path in range(len(slow)):
+                slow[path] = kept * slow[path] + fresh * news[path]
+                score = of_common * shared[path] + of_slow * slow[path] + of_own * own[path]
+                drawn[path] = min(max((start + score) / _SPACING, 0.0), last - 1e-9)
+            for path in range(len(slow)):
+                node = np.uint32(drawn[path])
+                drawn[path] = table[node] + (drawn[path] - node) * (table[node + 1] - table[node])
+            if is_count[series]:
+                for path in range(len(slow)):
+                    drawn[path] = np.rint(drawn[path])

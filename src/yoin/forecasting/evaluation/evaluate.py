@@ -4,25 +4,25 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from yoin._base.checks import as_list, true_or_false, whole_number
 from yoin.errors import InputError, option
-from yoin.forecasting.evaluation.comparison import Comparison, read_comparison
-from yoin.forecasting.evaluation.history import History
-from yoin.forecasting.evaluation.refitting import ResultOptions
+from yoin.forecasting.evaluation.comparison import Comparison, MethodColumns, read_comparison
 from yoin.forecasting.evaluation.result import Evaluation
 from yoin.forecasting.evaluation.rows import running_totals, scorable, tested_rows, with_compared
-from yoin.forecasting.evaluation.scores import Method
+from yoin.forecasting.evaluation.whole_table import WholeTable
 from yoin.forecasting.evaluation.windows import (
     MAX_WINDOWS,
-    Cutoffs,
     Window,
     given_cutoffs,
     rolling_cutoffs,
     windows_of,
+    with_those_of_totals,
 )
-from yoin.forecasting.forecaster import Data, Forecaster, Names, Numbers
-from yoin.forecasting.results import quantile_columns
+from yoin.forecasting.forecaster import Data, Forecaster, Names, Numbers, source_of
+from yoin.forecasting.results.intervals import Request, checked_point
+from yoin.forecasting.results.past.baselines import BASELINES
 from yoin.forecasting.settings import MAX_HORIZON, checked_levels, checked_quantiles
 
 
@@ -104,42 +104,44 @@ def evaluate(
     cumulative = true_or_false("cumulative", cumulative)
 
     names = {"time": time, "target": target, "id": id, "inputs": inputs, "observed": observed}
-    history = History(model, table, X, names)
-    comparison = None if compare is None else read_comparison(compare, history, levels)
+    whole = WholeTable(source_of(clone(model), table, X, names))
+    comparison = None if compare is None else read_comparison(compare, whole, levels)
     if comparison and comparison.levels and level is None:
         levels = comparison.levels
-    planned = _planned(history, as_list(cutoffs), windows, step, comparison)
-    result_options = ResultOptions(levels, sorted({*quantiles, 0.5}), cumulative)
-    rows, skipped, notes = tested_rows(history, planned, result_options)
+    planned = _planned(whole, as_list(cutoffs), windows, step, comparison)
+    request = Request(levels, quantiles, checked_point(model.point), cumulative)
+    with_median = request._replace(quantiles=sorted({*quantiles, 0.5}))
+    rows, skipped, notes = tested_rows(whole, planned, with_median)
 
-    methods = [Method("yoin", "forecast", quantile_columns(levels, result_options.quantiles))]
-    methods += [Method(name, name, {}) for name in ("naive", "seasonal_naive")]
+    columns = {probability: name for name, probability in with_median.columns.items()}
+    methods = [MethodColumns("yoin", "forecast", "mean" if "mean" in rows else "forecast", columns)]
+    methods += [MethodColumns(name, name, name, {0.5: name}) for name in BASELINES]
     if comparison:
         others = [method._replace(quantiles={}) for method in comparison.methods] if cumulative else comparison.methods
-        rows, methods = with_compared(rows, comparison.table, others), methods + others
+        rows, methods = with_compared(rows, comparison.table, others, whole.history), methods + others
         notes += comparison.notes
     elif not as_list(cutoffs) and len(planned) < windows:
         notes.append(f"The table is long enough for only {len(planned):,} of the {windows:,} windows.")
     if cumulative:
         rows = running_totals(rows, methods)
-    rows = scorable(rows, methods, history, notes)
-    return Evaluation(history, rows, methods, result_options, quantiles, skipped, notes)
+    rows = scorable(rows, methods, whole.history, notes)
+    return Evaluation(whole, rows, methods, request, skipped, notes)
 
 
 def _planned(
-    history: History, times: list[Any], count: int, step: int | None, comparison: Comparison | None
+    whole: WholeTable, times: list[Any], count: int, step: int | None, comparison: Comparison | None
 ) -> list[Window]:
-    horizons = history.horizons
-    if comparison and not history.settings.horizon:
+    horizons = whole.horizons
+    if comparison and not whole.source.settings.horizon:
         longest = (comparison.table["row"] - comparison.table["seen"]).max() + 1
         horizons = np.full_like(horizons, min(longest, MAX_HORIZON))
     if times:
-        cutoffs = given_cutoffs(history, times)
+        cutoffs = given_cutoffs(whole, times)
     elif comparison:
-        cutoffs = Cutoffs(comparison.table["series"].to_numpy(), comparison.table["seen"].to_numpy())
+        cutoffs = with_those_of_totals(whole, comparison.table[["series", "seen"]].drop_duplicates())
     else:
-        cutoffs = rolling_cutoffs(history, count, step)
-    windows = windows_of(history, cutoffs, horizons)
+        cutoffs = rolling_cutoffs(whole, count, step)
+    windows = windows_of(whole, cutoffs, horizons)
     if not windows:
         raise InputError(
             f"The forecasts in {option('compare')} are for times that the table has no values for: add those rows."

@@ -1,7 +1,6 @@
 """Fit each window afresh on the rows up to its cutoff, and forecast its horizon."""
 
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,20 +11,14 @@ from yoin._base.progress import progress
 from yoin._base.ragged import ranges
 from yoin._base.workers import workers
 from yoin.errors import InputError
-from yoin.forecasting.evaluation.history import DeferredForecaster, History
+from yoin.forecasting.evaluation.whole_table import WholeTable
 from yoin.forecasting.evaluation.windows import Window
+from yoin.forecasting.results.intervals import Request
+from yoin.forecasting.source import Source
 from yoin.timeseries.inputs import Words
 from yoin.timeseries.observations import Observations, Rows
 
 _MANY_SERIES = 500  # from here on, the workers share the series of each window, and else they take a window each
-
-
-class ResultOptions(NamedTuple):
-    """The arguments of `Forecaster.results`."""
-
-    level: list[float]
-    quantiles: list[float]
-    cumulative: bool
 
 
 class WindowForecast(NamedTuple):
@@ -39,51 +32,53 @@ class WindowForecast(NamedTuple):
 
 
 def window_forecasts(
-    history: History, windows: list[Window], result_options: ResultOptions, are_separate: bool
+    whole: WholeTable, windows: list[Window], request: Request, are_separate: bool
 ) -> Iterator[WindowForecast | str]:
     """For each window, its forecast or why it has none. Windows that `are_separate` see only their own series."""
-    model = history.model
-    by_window = len(windows) > 1 and (are_separate or len(history.panel) < _MANY_SERIES)
+    by_window = len(windows) > 1 and (are_separate or len(whole.panel) < _MANY_SERIES)
 
     def tasks() -> Iterator[tuple[Any, ...]]:
         for window in windows:
             if are_separate:
-                ids = np.unique(history.panel.sources[window.series])
+                ids = np.unique(whole.panel.sources[window.series])
             else:
-                ids = np.arange(len(history.observations.ids))
-            own, names = _truncated(history, window, ids)
-            yield own.set_params(n_jobs=None, scheduler=None) if by_window else own, names, result_options
+                ids = np.arange(len(whole.observations.ids))
+            own, names = _truncated(whole, window, ids)
+            yield replace(own, jobs=None, scheduler=None) if by_window else own, names, request
 
-    jobs, scheduler = (model.n_jobs, model.scheduler) if by_window else (1, None)
+    jobs, scheduler = (whole.source.jobs, whole.source.scheduler) if by_window else (1, None)
     with progress("Evaluating", len(windows)) as advance, workers(jobs, scheduler) as run:
         for forecast in run(_forecast, tasks()):
             yield forecast
             advance(1)
 
 
-def _truncated(history: History, window: Window, ids: Ints) -> tuple[DeferredForecaster, dict[Any, Any]]:
-    """The model as if its table ended at the cutoff, but for the known inputs; and each series' name in the whole."""
-    whole, known = history.observations, len(history.columns.inputs)
-    lengths = whole.offsets[ids + 1] - whole.offsets[ids]
-    places, owners = ranges(whole.offsets[ids], lengths), np.repeat(ids, lengths)
-    given = whole.rows.take(places)
+def _truncated(whole: WholeTable, window: Window, ids: Ints) -> tuple[Source, dict[Any, Any]]:
+    """The table as if it ended at the cutoff, but for the known inputs; and each series' name in the whole."""
+    source, every, known = whole.source, whole.observations, len(whole.columns.inputs)
+    lengths = every.offsets[ids + 1] - every.offsets[ids]
+    places, owners = ranges(every.offsets[ids], lengths), np.repeat(ids, lengths)
+    given = every.rows.take(places)
     if given.times is None:
-        steps = places - whole.offsets[owners] - window.row
+        steps = places - every.offsets[owners] - window.row
     else:
-        steps = window.timeline.rows(given.times, given.utc_offsets, history.in_periods)[0] - window.row
+        steps = window.timeline.rows(given.times, given.utc_offsets, whole.in_periods)[0] - window.row
     given.values[steps > 0], given.inputs[steps > 0, known:] = np.nan, np.nan
 
     started = np.unique(owners[given.has_value])
     is_kept = (steps <= (window.horizon if known else 0)) & np.isin(owners, started)
-    rows, words = _with_own_words(given.take(is_kept), history.model.notation_.words)
+    rows, words = _with_own_words(given.take(is_kept), source.options.usual.words)
     offsets = np.append(np.searchsorted(owners[is_kept], started), len(rows))
-    model = copy(history.model).set_params(horizon=window.horizon)
-    model.observations_ = Observations([whole.ids[id] for id in started], offsets, rows, [], whole.absent_are_gaps)
-    model.notation_ = replace(model.notation_, words=words)
+    truncated = replace(
+        source,
+        observations=Observations([every.ids[id] for id in started], offsets, rows, [], every.absent_are_gaps),
+        options=replace(source.options, usual=replace(source.options.usual, words=words)),
+        settings=replace(source.settings, horizon=window.horizon),
+    )
 
-    targets = len(history.columns.targets)
-    names = [history.names[id * targets + target] for id in started.tolist() for target in range(targets)]
-    return model, dict(zip(history.columns.series_names(model.observations_.ids), names, strict=False))
+    targets = len(whole.columns.targets)
+    names = [whole.names[id * targets + target] for id in started.tolist() for target in range(targets)]
+    return truncated, dict(zip(whole.columns.series_names(truncated.observations.ids), names, strict=False))
 
 
 def _with_own_words(rows: Rows, words: Words) -> tuple[Rows, Words]:
@@ -96,18 +91,23 @@ def _with_own_words(rows: Rows, words: Words) -> tuple[Rows, Words]:
     return replace(rows, inputs=inputs), tuple(kept)
 
 
-def _forecast(model: DeferredForecaster, names: dict[Any, Any], result_options: ResultOptions) -> WindowForecast | str:
-    if not model.observations_.ids:
+def _forecast(source: Source, names: dict[Any, Any], request: Request) -> WindowForecast | str:
+    if not source.observations.ids:
         return "No series has a value by then."
     try:
-        model = model.completed()
-        fitted = model.fitted_
+        fitted = source.fitted()
         if fitted.panel.inputs.shape[1]:  # so that a series which ends within the horizon is still tested until then
-            fitted.panel = fitted.panel.with_inputs_held(fitted.panel.lengths + int(model.horizon))
-        results = model.results(**result_options._asdict())
+            lengths = fitted.panel.lengths + (source.settings.horizon or 0)
+            fitted = replace(fitted, panel=fitted.panel.with_inputs_held(lengths))
+        results = source.results(fitted, request)
     except InputError as error:
         return str(error)
-    panel, (series, rows, numbers) = results.panel, results.columns()
+    panel, (series, rows, numbers) = results.history.panel, results.columns()
+    if request.point_shown == "median":
+        numbers["mean"] = np.concatenate([future.means.ravel() for future in results.futures])
+    seasons = np.zeros(len(panel))
+    for part, prediction in results.forecasts:
+        seasons[part.series] = prediction.findings.seasons[:, 0]
     times = np.empty(len(series), dtype=np.int64 if panel.timelines[0].is_dated else np.float64)
     utc_offsets = np.zeros(len(series), dtype=np.int64)
     for timeline, own in panel.by_timeline(series):
@@ -116,7 +116,7 @@ def _forecast(model: DeferredForecaster, names: dict[Any, Any], result_options: 
         utc_offsets[own] = times[own] - timeline.calendar.times(own_rows)
     return WindowForecast(
         [names.get(name, name) for name in panel.names],
-        results.first_seasons(),
+        seasons,
         series,
         times,
         utc_offsets,

@@ -1,6 +1,6 @@
 """What an evaluation holds: every forecast beside its outcome, and the scores."""
 
-from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -9,13 +9,15 @@ import pandas as pd
 
 from yoin._base.checks import one_of
 from yoin.errors import InputError
-from yoin.forecasting.evaluation.comparison import KEYS
-from yoin.forecasting.evaluation.history import History
-from yoin.forecasting.evaluation.refitting import ResultOptions
-from yoin.forecasting.evaluation.scores import Method, scores_of
-from yoin.forecasting.notebooks import as_html
-from yoin.forecasting.results import Results
-from yoin.forecasting.tables import long_table
+from yoin.forecasting.evaluation.comparison import KEYS, MethodColumns
+from yoin.forecasting.evaluation.whole_table import WholeTable
+from yoin.forecasting.results.forecast import Results
+from yoin.forecasting.results.intervals import Request, interval_ends
+from yoin.forecasting.results.past.assessment import Assessment
+from yoin.forecasting.results.past.scores import Groups, scores_of
+from yoin.forecasting.results.past.table import Method, PastForecasts
+from yoin.forecasting.results.past.verdict import Verdict
+from yoin.forecasting.results.tables import as_html, long_table
 
 GroupKey = Literal["series", "cutoff", "step"]
 
@@ -23,24 +25,29 @@ GroupKey = Literal["series", "cutoff", "step"]
 class Evaluation:
     r"""Past forecasts beside what happened, with their scores. `yoin.evaluate` makes one.
 
-    With the errors $e = \text{forecast} - \text{actual}$, and means over the rows of a group, the scores are
+    Each score judges the point that it rewards: absolute errors the median, and RMSE and bias the mean. With the
+    outcome $y$, and means over the rows of a group, they are
 
     | column | definition |
     |---|---|
-    | `mae`, `rmse`, `bias` | $\text{mean} \lvert e \rvert$, $\sqrt{\text{mean}\, e^2}$ and $\text{mean}\, e$ |
-    | `wape`, `relative_bias` | `mae` and `bias` over $\text{mean} \lvert \text{actual} \rvert$ |
-    | `mase` | the median's mean absolute error, each over its series' mean seasonal change before the cutoff |
+    | `mae` | the mean of $\lvert \text{median} - y \rvert$ |
+    | `rmse`, `bias` | the root mean square and the mean of $\text{mean} - y$ |
+    | `wape`, `relative_bias` | `mae` and `bias` over the mean of $\lvert y \rvert$ |
+    | `mase` | as `mae`, with each error over its series' mean seasonal change before the cutoff |
     | `pinball` | the mean quantile loss of the intervals' ends, and of any further quantiles |
     | `coverage` | the share of the outcomes within the interval; `coverage_80` and so on for several |
+    | `peak_coverage` | the same, in the fifth of each series' rows with the highest forecasts |
 
     Attributes
     ----------
     table : DataFrame
         The columns cutoff, series (if there are several), time, step, the forecast's numbers with its median q0.5,
-        actual, naive, seasonal_naive and any compared forecasts. It has the rows that were scored, sorted by series,
-        cutoff and time.
+        mean (if the forecast is the median), actual, naive, seasonal_naive and any compared forecasts. It has the rows
+        that were scored, sorted by series, cutoff and time.
     scores : DataFrame
         A row for each method. It leaves out the totals, which would count each value again.
+    verdict : Verdict
+        Who won, and how far to trust the forecast.
     skipped : DataFrame
         The cutoff, the series and the cause, wherever a window had no forecast of a series.
     failures : dict
@@ -61,19 +68,18 @@ class Evaluation:
 
     def __init__(
         self,
-        history: History,
+        whole: WholeTable,
         rows: pd.DataFrame,
-        methods: list[Method],
-        result_options: ResultOptions,
-        quantiles: list[float],
+        methods: list[MethodColumns],
+        request: Request,
         skipped: pd.DataFrame,
         notes: list[str],
     ) -> None:
-        self.history, self.methods, self.horizons = history, methods, np.unique(rows["horizon"]).tolist()
-        self.rows = rows.drop(columns="horizon").sort_values(KEYS, ignore_index=True)
-        self.levels, self.cumulative, self.failures = result_options.level, result_options.cumulative, history.failures
-        self._quantiles, self._skipped = quantiles, skipped
-        self.notes = [*history.model.notes_, *(history.panel.table_notes if history.totals else []), *notes]
+        self.history, self.failures, self.levels = whole.history, whole.failures, request.levels
+        self.horizons, self.cumulative = np.unique(rows["horizon"]).tolist(), request.cumulative
+        self.notes = [*whole.source.notes, *(whole.panel.table_notes if whole.history.totals else []), *notes]
+        self._rows = rows.sort_values(KEYS, ignore_index=True)
+        self._source, self._methods, self._request, self._skipped = whole.source, methods, request, skipped
 
     def __repr__(self) -> str:
         return f"<Evaluation: {self._size()}>"
@@ -83,8 +89,10 @@ class Evaluation:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        series, seen, rows = (self.rows[key].to_numpy() for key in KEYS)
-        numbers = {name: column.to_numpy() for name, column in self.rows.drop(columns=[*KEYS, "scale"]).items()}
+        series, seen, rows = (self._rows[key].to_numpy() for key in KEYS)
+        numbers = {
+            name: column.to_numpy() for name, column in self._rows.drop(columns=[*KEYS, "horizon", "scale"]).items()
+        }
         times = {"cutoff": seen - 1, "time": rows}
         table = long_table(
             self.history.panel, self.history.columns.names_series, series, times, {"step": rows - seen + 1} | numbers
@@ -101,6 +109,31 @@ class Evaluation:
     @cached_property
     def scores(self) -> pd.DataFrame:
         return self.scores_by()
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        series, seen, row, actual, scales = (self._rows[name].to_numpy() for name in [*KEYS, "actual", "scale"])
+        horizons = np.full(len(self.history.panel), self.horizons[0])
+        horizons[series] = self._rows["horizon"]
+        methods = [_method(self._rows, columns, self.levels) for columns in self._methods]
+        past = PastForecasts(
+            self.history,
+            series,
+            seen,
+            row,
+            actual,
+            methods,
+            horizons,
+            self.levels,
+            self._request.quantiles,
+            scales,
+            self.cumulative,
+        )
+        return Assessment(past, np.ones(len(horizons), dtype=np.bool_))
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.assessment.verdict
 
     def scores_by(self, *keys: GroupKey) -> pd.DataFrame:
         """The scores for each series, cutoff or step, or for each combination of several of those.
@@ -125,19 +158,17 @@ class Evaluation:
         names = [one_of("keys", key, get_args(GroupKey)) for key in keys]
         if len(set(names)) < len(names):
             raise InputError(f"The keys {names} repeat one another: give each once.")
-        panel, series = self.history.panel, self.rows["series"].to_numpy()
-        is_total = self.history.is_total(series)
+        past = self.assessment.past
+        is_total = self.history.is_total[past.series]
         is_kept = ~is_total | is_total.all() | ("series" in names)
-        table, scales = self.table[is_kept], self.rows["scale"].to_numpy()[is_kept]
-        labels = pd.DataFrame({"series": series[is_kept], "cutoff": table["cutoff"], "step": table["step"]})[names]
-        groups = labels.groupby(names).ngroup().to_numpy() if names else np.zeros(len(table), dtype=np.int64)
-        labels = labels.iloc[np.unique(groups, return_index=True)[1]].reset_index(drop=True)
+        labels = self.table[["cutoff", "step"]].assign(series=past.series).loc[is_kept, names]
+        numbers = np.full(len(past), -1)
+        numbers[is_kept] = labels.groupby(names).ngroup() if names else 0
+        labels = labels.iloc[np.unique(numbers[is_kept], return_index=True)[1]].reset_index(drop=True)
         if "series" in names:
-            labels["series"] = pd.Index(panel.names).take(labels["series"])
-        parts = [
-            labels.assign(method=method.name, **scores_of(table, scales, method, self.levels, self._quantiles, groups))
-            for method in self.methods
-        ]
+            labels["series"] = pd.Index(self.history.panel.names).take(labels["series"])
+        groups = Groups(numbers, len(labels))
+        parts = [labels.assign(method=method.name, **scores_of(past, method, groups)) for method in past.methods]
         return pd.concat(parts).sort_index(kind="stable").set_index([*names, "method"])
 
     def results(self) -> Results:
@@ -148,15 +179,26 @@ class Evaluation:
         Results
             As from `Forecaster.results`, for the horizon that was tested.
         """
-        model = copy(self.history.model)
+        source = self._source
         if len(self.horizons) == 1:
-            model.set_params(horizon=self.horizons[0])
-        return model.completed().results(level=self.levels, quantiles=self._quantiles, cumulative=self.cumulative)
+            source = replace(source, settings=replace(source.settings, horizon=self.horizons[0]))
+        return source.results(source.fitted(), self._request)
 
     def _size(self) -> str:
         cutoffs = self.table["cutoff"].nunique()
         failed = f", {len(self.failures):,} failed" if self.failures else ""
         return (
-            f"{self.rows['series'].nunique():,} series{failed}, {cutoffs:,} cutoff{'s' if cutoffs > 1 else ''}, "
-            f"{len(self.rows):,} rows"
+            f"{self._rows['series'].nunique():,} series{failed}, {cutoffs:,} cutoff{'s' if cutoffs > 1 else ''}, "
+            f"{len(self._rows):,} rows"
         )
+
+
+def _method(rows: pd.DataFrame, columns: MethodColumns, levels: list[float]) -> Method:
+    actual, is_within = rows["actual"].to_numpy(), {}
+    quantiles = {probability: rows[name].to_numpy() for probability, name in columns.quantiles.items()}
+    for level in levels:
+        if set(ends := interval_ends(level)) <= quantiles.keys():
+            lower, upper = quantiles[ends[0]], quantiles[ends[1]]
+            is_within[level] = np.where(np.isnan(lower + upper), np.nan, (lower <= actual) & (actual <= upper))
+    point, mean = rows[columns.point].to_numpy(), rows[columns.mean].to_numpy()
+    return Method(columns.name, point, mean, quantiles.get(0.5), quantiles, is_within)

@@ -2,38 +2,41 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from yoin._base import Floats
 from yoin.errors import InputError, option
-from yoin.forecasting.evaluation.baselines import baseline_periods, mase_scales, seasonal_naive
-from yoin.forecasting.evaluation.comparison import KEYS
-from yoin.forecasting.evaluation.history import History
-from yoin.forecasting.evaluation.refitting import ResultOptions, WindowForecast, window_forecasts
-from yoin.forecasting.evaluation.scores import Method
+from yoin.forecasting.evaluation.comparison import KEYS, MethodColumns
+from yoin.forecasting.evaluation.refitting import WindowForecast, window_forecasts
+from yoin.forecasting.evaluation.whole_table import WholeTable
 from yoin.forecasting.evaluation.windows import Window
+from yoin.forecasting.results.history import History
+from yoin.forecasting.results.intervals import Request
+from yoin.forecasting.results.past.baselines import baselines, mase_scales
 from yoin.io.columns import listed
 
 _MAX_FITS_PER_CUTOFF = 5  # of the whole table, for each cutoff of one series
 
 
 def tested_rows(
-    history: History, windows: list[Window], result_options: ResultOptions
+    whole: WholeTable, windows: list[Window], request: Request
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The rows of all windows, the series that some windows had no forecast of, and notes."""
-    counts = np.bincount(np.concatenate([window.series for window in windows]), minlength=len(history.panel))
-    are_separate = len(windows) > _MAX_FITS_PER_CUTOFF * counts.max() and not history.totals
+    counts = np.bincount(np.concatenate([window.series for window in windows]), minlength=len(whole.panel))
+    are_separate = len(windows) > _MAX_FITS_PER_CUTOFF * counts.max() and not whole.history.totals
     parts, skipped, causes, empty = [], [], [], []
-    for window, forecast in zip(windows, window_forecasts(history, windows, result_options, are_separate), strict=True):
+    for window, forecast in zip(windows, window_forecasts(whole, windows, request, are_separate), strict=True):
         if isinstance(forecast, str):
             causes.append(f"There is no forecast from {window.cutoff}. {forecast}")
             is_absent, failures, usual = np.ones(len(window.series), dtype=np.bool_), {}, forecast
         else:
-            parts.append(_window_rows(history, window, forecast))
+            parts.append(_window_rows(whole, window, forecast))
             if parts[-1]["actual"].isna().all():
                 empty.append(window.cutoff)
             is_absent, failures = ~np.isin(window.series, parts[-1]["series"]), forecast.failures
             usual = "It had no value in the last horizon before the cutoff."
         for series, seen in zip(window.series[is_absent].tolist(), window.seen[is_absent].tolist(), strict=True):
-            cause = failures.get(history.panel.names[series], usual if seen > 0 else "It had not yet started.")
+            cause = failures.get(whole.panel.names[series], usual if seen > 0 else "It had not yet started.")
             skipped.append((series, seen, cause))
     if not parts:
         raise InputError(causes[-1])
@@ -45,53 +48,75 @@ def tested_rows(
         series, _, cause = skipped[0]
         notes.append(
             f"{len({series for series, _, _ in skipped}):,} series had no forecast in some windows, which are left out "
-            f"for every method. The first is {history.panel.names[series]}: {cause}"
+            f"for every method. The first is {whole.panel.names[series]}: {cause}"
         )
     return pd.concat(parts, ignore_index=True), pd.DataFrame(skipped, columns=["series", "seen", "cause"]), notes
 
 
-def _window_rows(history: History, window: Window, forecast: WindowForecast) -> pd.DataFrame:
+def _window_rows(whole: WholeTable, window: Window, forecast: WindowForecast) -> pd.DataFrame:
     """Each forecast for the window's horizon, beside its outcome and the baselines."""
-    members = {history.panel.names[series]: place for place, series in enumerate(window.series.tolist())}
+    members = {whole.panel.names[series]: place for place, series in enumerate(window.series.tolist())}
     owners = np.array([members.get(name, -1) for name in forecast.names])
     found = np.zeros(len(window.series))
     found[owners[owners >= 0]] = forecast.seasons[owners >= 0]
-    periods = baseline_periods(history, window.series, window.seen, found)
 
     owners = owners[forecast.series]
-    rows, is_kept = history.rows_at(window.series[owners], forecast.times, forecast.utc_offsets)
+    rows, is_kept = whole.rows_at(window.series[owners], forecast.times, forecast.utc_offsets)
     is_kept &= (owners >= 0) & (rows >= window.seen[owners]) & (rows < window.seen[owners] + window.horizon)
     owners, rows = owners[is_kept], rows[is_kept]
-    series, seen = window.series[owners], window.seen[owners]
-    naive = seasonal_naive(history, series, seen, seen, np.ones_like(seen))
-    seasonal = seasonal_naive(history, series, seen, rows, periods[owners])
+    series, seen, history = window.series[owners], window.seen[owners], whole.history
     return pd.DataFrame(
         {
             **dict(zip(KEYS, (series, seen, rows), strict=True)),
             **{name: values[is_kept] for name, values in forecast.numbers.items()},
             "actual": history.at(history.outcomes, series, rows),
-            "naive": naive,
-            "seasonal_naive": np.where(np.isnan(seasonal), naive, seasonal),
+            **baselines(history, series, seen, rows, found[owners]),
             "horizon": window.horizon,
-            "scale": mase_scales(history, window.series, window.seen, periods)[owners],
+            "scale": mase_scales(history, window.series, window.seen, found)[owners],
         }
     )
 
 
-def with_compared(rows: pd.DataFrame, compared: pd.DataFrame, methods: list[Method]) -> pd.DataFrame:
-    columns = [column for method in methods for column in (method.point, *method.quantiles.values())]
-    return rows.merge(compared[KEYS + columns], on=KEYS, how="left")
+def with_compared(
+    rows: pd.DataFrame, compared: pd.DataFrame, methods: list[MethodColumns], history: History
+) -> pd.DataFrame:
+    columns = [column for method in methods for column in (*method.points, *method.quantiles.values())]
+    rows = rows.merge(compared[KEYS + columns], on=KEYS, how="left")
+    for method in methods if history.totals else []:
+        is_lacking = history.is_total[rows["series"]] & rows[method.point].isna().to_numpy()
+        sums = _sums_of_parts(rows, rows[method.mean].to_numpy(), history)
+        # Medians do not add up, so the sum stands for the total's too.
+        for column in [*method.points, *filter(None, [method.quantiles.get(0.5)])]:
+            rows[column] = np.where(is_lacking, sums, rows[column])
+    return rows
 
 
-def running_totals(rows: pd.DataFrame, methods: list[Method]) -> pd.DataFrame:
+def _sums_of_parts(rows: pd.DataFrame, values: Floats, history: History) -> Floats:
+    """For each row of a total, the sum of its parts' values from the same cutoff. NaN if one that sold has none."""
+    series, seen, row = (rows[key].to_numpy() for key in KEYS)
+    starts, is_part = history.panel.starts[series], ~history.is_total[series]
+    times = np.unique(np.column_stack([starts + seen, starts + row]), axis=0, return_inverse=True)[1].ravel()
+    places = series[is_part], times[is_part]
+
+    def summed(terms: Floats) -> Floats:
+        table = sparse.csr_array((terms[is_part], places), shape=(history.members.shape[1], times.max() + 1))
+        return (history.members @ table).toarray()[np.maximum(series - history.members.shape[1], 0), times]
+
+    is_lacking = np.isnan(values) & (rows["actual"].to_numpy() != 0)
+    return np.where(
+        (summed(1.0 * is_lacking) > 0) | (summed(1.0 * ~np.isnan(values)) == 0), np.nan, summed(np.nan_to_num(values))
+    )
+
+
+def running_totals(rows: pd.DataFrame, methods: list[MethodColumns]) -> pd.DataFrame:
     """yoin's own are such already. There is none after a gap, nor where yoin's began before the cutoff."""
-    columns = ["actual", "scale", *(method.point for method in methods[1:])]
+    columns = ["actual", "scale", *(column for method in methods[1:] for column in method.points)]
     groups = rows.groupby(["series", "seen"])
     is_whole = groups["row"].transform("size") == rows["horizon"]
     return rows.assign(**groups[columns].cumsum(skipna=False))[is_whole]
 
 
-def scorable(rows: pd.DataFrame, methods: list[Method], history: History, notes: list[str]) -> pd.DataFrame:
+def scorable(rows: pd.DataFrame, methods: list[MethodColumns], history: History, notes: list[str]) -> pd.DataFrame:
     """The rows that have an outcome, and a forecast of every method. It adds to `notes`."""
     series = rows["series"].to_numpy()
     values, outcomes = (

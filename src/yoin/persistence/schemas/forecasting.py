@@ -3,10 +3,11 @@
 from yoin.forecasting.ensemble.adaptation import Adaptation
 from yoin.forecasting.ensemble.backtest import Backtest
 from yoin.forecasting.ensemble.weighting import Weighting
-from yoin.forecasting.forecaster import Fitted, Forecaster
+from yoin.forecasting.forecaster import Forecaster
 from yoin.forecasting.pipeline import METHOD, Fit, Part
 from yoin.forecasting.preprocessing.batch import Shared
 from yoin.forecasting.settings import Settings
+from yoin.forecasting.source import Fitted
 from yoin.persistence.schema import FLAG, NUMBER, TEXT, WHOLE, Array, ListOf, Maybe, Model, Pairs, Record, Versioned
 from yoin.persistence.schemas.timeseries import COLUMNS, NOTATION, OBSERVATIONS, PANEL
 
@@ -60,7 +61,7 @@ MODELS = [
         Forecaster,
         [
             *("horizon", "season", "level", "bounds", "holidays", "ignore", "totals", "freq", "aggregate", "missing"),
-            *("decimal", "date_order", "timezone", "reservoir", "n_jobs", "scheduler", "random_state"),
+            *("point", "decimal", "date_order", "timezone", "reservoir", "n_jobs", "scheduler", "random_state"),
             *("where", "dash"),
         ],
         {

@@ -4,13 +4,14 @@ import re
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from yoin._base import Floats
 from yoin._base.time_units import DAY, HOUR
 from yoin.timeseries.panel.timeline import Timeline
 
 _CYCLES = {"Hourly": HOUR, "Daily": DAY, "Weekly": 7 * DAY, "Monthly": 30.44 * DAY, "Yearly": 365.25 * DAY}
 _PARTS = {"trend": "Trend", "holidays": "Holidays and events", "closed": "Closed", "rest": "Unexplained rest"}
+_PARTS |= {"adjustment": "Your adjustment"}
 _PERIODS = {"hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter"}
 _PERIODS |= {"yearly": "year", "every minute": "minute", "every 30 minutes": "half hour", "by step number": "step"}
 
@@ -41,12 +42,14 @@ def component_name(component: Any, timeline: Timeline) -> str:
     return f"{name} pattern" if name else f"Pattern of {period:g} {period_name(timeline)}s"
 
 
-def main_components(table: pd.DataFrame, most: int) -> pd.DataFrame:
-    """One series' components without the keys and without those that are always zero. The smallest may be summed."""
-    parts = table.drop(columns=["series", "time"], errors="ignore")
-    sizes = pd.Series(np.abs(parts.to_numpy()).mean(axis=0), parts.columns)
-    names = [name for name in parts if name == "trend" or sizes[name] > 1e-9 * sizes.max()]
+def main_components(parts: dict[Any, Floats], most: int) -> dict[Any, Floats]:
+    """One series' components without those that are always zero. The smallest may be summed."""
+    sizes = {name: np.abs(values).mean() for name, values in parts.items()}
+    least = 1e-9 * max(sizes.values())
+    names = [name for name in parts if name == "trend" or sizes[name] > least]
     if len(names) <= most:
-        return parts[names]
-    small = sizes[names].drop(["trend", "rest"], errors="ignore").nsmallest(len(names) - most + 1).index
-    return parts[[name for name in names if name not in small]].assign(**{"Other effects": parts[small].sum(axis=1)})
+        return {name: parts[name] for name in names}
+    small = sorted((name for name in names if name not in ("trend", "rest")), key=sizes.__getitem__)
+    small = small[: len(names) - most + 1]
+    others = {"Other effects": np.sum([parts[name] for name in small], axis=0)}
+    return {name: parts[name] for name in names if name not in small} | others

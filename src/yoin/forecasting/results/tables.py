@@ -1,13 +1,27 @@
-"""How a result shows itself in a notebook."""
+"""Long tables in the order of the panel's series, and how one shows itself in a notebook."""
 
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from yoin._base import Ints
 from yoin.io.text import printable
+from yoin.timeseries.panel.panel import Panel
 
 _MAX_ROWS, _MAX_NOTES, _MAX_LENGTH = 12, 5, 300
+
+
+def long_table(
+    panel: Panel, has_names: bool, series: Ints, rows: dict[str, Ints], numbers: dict[Any, Any]
+) -> pd.DataFrame:
+    """`rows`, counted from each series' first value, become columns of times."""
+    order = np.argsort(series, kind="stable")
+    series = series[order]
+    columns: dict[Any, Any] = {"series": pd.Index(panel.names).take(series)} if has_names else {}
+    columns |= {name: panel.times_at(series, own[order]) for name, own in rows.items()}
+    return pd.DataFrame(columns | {name: values[order] for name, values in numbers.items()})
 
 
 def as_html(heading: str, table: pd.DataFrame, notes: list[str], failures: dict[Any, str]) -> str:

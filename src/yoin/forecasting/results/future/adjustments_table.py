@@ -1,0 +1,140 @@
+"""Read the user's table of adjustments: series, from, to, and factor or value."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from yoin._base import Floats, Ints
+from yoin._base.time_units import DAY
+from yoin.errors import InputError, option
+from yoin.forecasting.results.future.adjustments import Change, refusal
+from yoin.forecasting.results.history import History
+from yoin.forecasting.side_tables import first_present, naming_table, places_among, side_table
+from yoin.forecasting.spans import dated_span, microseconds, numbered_span
+from yoin.io.columns import listed
+from yoin.io.numbers import parse_numbers
+from yoin.io.tables import Table
+from yoin.timeseries.notation import ParseOptions, ParseState
+from yoin.timeseries.panel.totals import ALL
+from yoin.timeseries.times.timestamps import read_timestamps
+
+Span = tuple[Any, Any]
+_DAYS_A_MONTH = 30.44
+
+
+def read_changes(data: Any, history: History, options: ParseOptions) -> list[Change]:
+    """A file's rows keep their numbers, and those of a data frame count from 1."""
+    table = side_table("adjust", data)
+    frame = table.frame if isinstance(data, Table) else table.frame.set_axis(np.arange(1, len(table.frame) + 1))
+    times = [*first_present(frame, [["from"]]), *first_present(frame, [["to"]])]
+    amounts = {name: first_present(frame, [[name]]) for name in ("factor", "value")}
+    with naming_table("adjust"):
+        if len(times) < 2 or not any(amounts.values()):
+            raise InputError(f"It needs the columns series, from, to, and factor or value, but has {listed(frame)}.")
+        factors, values = (_numbers(table._replace(frame=frame), names, options) for names in amounts.values())
+        spans = _spans(frame[times], history, options)
+    changes = []
+    for row, series, first, last, factor, value in zip(
+        frame.index.tolist(), _series(frame, history), spans[::2], spans[1::2], factors, values, strict=True
+    ):
+        if first is None or last is None:
+            example = "a date, such as 2024-03-31 or 2024-03" if history.panel.timelines[0].is_dated else "a number"
+            raise refusal(row, f"from and to must each be {example}")
+        if last[1] < first[0]:
+            raise refusal(row, "to is before from: swap them")
+        if np.isnan(factor) == np.isnan(value):
+            raise refusal(row, "give either a factor, such as 1.2 for a fifth more, or a value for each row")
+        if factor < 0:
+            raise refusal(row, "a factor cannot be negative: give 0.8 for a fifth less")
+        changes.append(Change(row, int(series), first, last, float(factor), float(value)))
+    return changes
+
+
+def _series(frame: pd.DataFrame, history: History) -> Ints:
+    names, columns = history.panel.names, first_present(frame, [["series"], ["unique_id"], history.columns.ids])
+    if not columns and len(names) == 1:
+        return np.zeros(len(frame), dtype=np.int64)
+    if not columns:
+        raise InputError(f"In {option('adjust')}: No column names each row's series: add one called series.")
+    given = ["/".join(map(str, parts)) for parts in frame[columns].astype(object).itertuples(index=False)]
+    places = places_among(names, given)
+    if len(names) == 1:
+        places[_is_empty(frame[columns[0]])] = 0
+    if (places < 0).any():
+        row, name = frame.index[places.argmin()], given[places.argmin()]
+        is_total = ALL in name.split("/") and not history.totals
+        remedy = f"add {option('totals')}" if is_total else f"give one such as {names[0]}"
+        raise refusal(row, f"no series is named {name!r:.60}: {remedy}")
+    return places
+
+
+def _is_empty(cells: pd.Series) -> Any:
+    return (cells.isna() | (cells.astype(str).str.strip() == "")).to_numpy()
+
+
+def _numbers(table: Table, names: list[Any], options: ParseOptions) -> Floats:
+    if not names:
+        return np.full(len(table.frame), np.nan)
+    cells = table.frame[names[0]]
+    numbers = parse_numbers(cells, usual_decimal=options.usual.decimal, separator=table.dialect.separator)
+    # 20% may be a fifth, or a fifth more.
+    is_wrong = numbers.unreadable | cells.astype(str).str.contains("%", regex=False).to_numpy(
+        dtype=np.bool_, na_value=False
+    )
+    if is_wrong.any():
+        cell, row = str(cells.iloc[is_wrong.argmax()]), cells.index[is_wrong.argmax()]
+        raise InputError(f"Row {row} has {cell[:40]!r} in {names[0]}: give a plain number, such as 1.2.")
+    return numbers.values
+
+
+def _spans(ends: pd.DataFrame, history: History, options: ParseOptions) -> list[Span | None]:
+    """Each row's from and then its to, on the wall clock. Times that are all at midnight stand for whole days."""
+    timeline, cells = history.panel.timelines[0], ends.astype(object).to_numpy().ravel().tolist()
+    if not timeline.is_dated:
+        return [numbered_span(cell) for cell in cells]
+    spans = [dated_span(cell) for cell in cells]
+    others = [place for place, span in enumerate(spans) if span is None and isinstance(cells[place], str)]
+    for place, span in zip(others, _local_spans([cells[place] for place in others], options), strict=True):
+        spans[place] = span
+    are_days = all(span[0] == span[0].normalize() for span in spans if span)
+
+    def on_wall(time: pd.Timestamp) -> int:
+        if time.tz is None or timeline.offset is None:
+            return microseconds(time)
+        instant = microseconds(time.tz_convert("UTC"))
+        return instant + int(timeline.utc_offsets(np.array([instant]))[0])
+
+    def whole(first: pd.Timestamp, last: pd.Timestamp) -> Span:
+        return on_wall(first), on_wall(last) + (DAY - 1 if are_days and first == last else 0)
+
+    return [span and whole(*span) for span in spans]
+
+
+def _local_spans(cells: list[str], options: ParseOptions) -> list[Span | None]:
+    """Of dates such as 31/03/2024 or March 2024, in the order of the main table's where that is known."""
+    known, readings = options.date_order or options.usual.date_order, []
+    for order in [known] if known in ("dmy", "mdy") else ["dmy", "mdy"]:
+        reading = [_local_span(cell, replace(options, date_order=order)) for cell in cells]
+        if reading not in readings:
+            readings.append(reading)
+    readings.sort(key=lambda reading: reading.count(None))
+    if len(readings) > 1 and None not in readings[1]:
+        cell = next(cell for cell, one, other in zip(cells, *readings, strict=True) if one != other)
+        raise InputError(f"The date {cell} could be day first or month first: write it as 2024-03-31 is.")
+    return readings[0]
+
+
+def _local_span(cell: str, options: ParseOptions) -> Span | None:
+    try:
+        stamps = read_timestamps(pd.Series([cell], name="date"), ParseState(options, np.zeros(1, dtype=np.int64), ""))
+    except (InputError, ValueError):
+        return None
+    if stamps is None or stamps.lengths is None or not stamps.is_timed[0]:
+        return None
+    first, days = pd.Timestamp(stamps.values.view("M8[us]")[0]), int(stamps.lengths[0])
+    if ":" in cell:
+        return first, first
+    length = pd.DateOffset(months=round(days / _DAYS_A_MONTH)) if days >= 28 else pd.Timedelta(days=max(days, 1))
+    return first, first + length - pd.Timedelta(microseconds=1)

@@ -1,0 +1,90 @@
+"""What was repaired and what was found in one series, in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from yoin._base import Floats, Ints
+from yoin.errors import option
+from yoin.forecasting.ensemble.findings import Findings
+from yoin.forecasting.ensemble.stages import Prediction
+from yoin.forecasting.preprocessing.events import name_of
+from yoin.forecasting.results.history import History
+from yoin.forecasting.results.wording import iso_times
+from yoin.io.columns import listed
+from yoin.timeseries.calendars.day_rules import MONTH_NAMES
+from yoin.timeseries.calendars.grids import Months, month_numbers
+
+_MAX_LISTED = 8
+
+
+def notes_on(history: History, series: int, prediction: Prediction, values: Floats) -> list[str]:
+    """`prediction` is this series' alone, and `values` are its table's numbers."""
+    return [
+        *history.panel.notes[series],
+        *_repairs(history, series, prediction.findings),
+        *_cautions(history, series, prediction, values),
+    ]
+
+
+def events_of(findings: Findings, holidays: str | None) -> dict[str, str]:
+    """Each event of the calendar that was found, with its effect."""
+    found = zip(findings.event_codes.tolist(), findings.event_sizes.tolist(), strict=True)
+    return {
+        name_of(code, holidays): f"{np.expm1(size):+.0%}" if findings.events_multiply else f"{size:+.3g}"
+        for code, size in found
+        if code
+    }
+
+
+def times_of(history: History, series: int, rows: Ints) -> list[str]:
+    return iso_times(history.panel.timeline_of(series), history.panel.starts[series] + rows)
+
+
+def _repairs(history: History, series: int, findings: Findings) -> Iterator[str]:
+    if gaps := int(np.isnan(history.panel.values_of(series)).sum()):
+        yield f"Filled {gaps:,} absent or empty value(s)."
+    if count := len(findings.outliers):
+        more = f" and {count - _MAX_LISTED:,} earlier" if count > _MAX_LISTED else ""
+        times = times_of(history, series, findings.outliers[-_MAX_LISTED:])
+        yield f"Set aside {count:,} outlier(s): {', '.join(times)}{more}."
+    if events := [f"{name} ({size})" for name, size in events_of(findings, history.settings.holidays).items()]:
+        more = f"; and {len(events) - _MAX_LISTED} more" if len(events) > _MAX_LISTED else ""
+        yield f"Found events that recur: {'; '.join(events[:_MAX_LISTED])}{more}."
+    if findings.closed_steps:
+        yield f"It is always zero at some times, and so is the forecast in {findings.closed_steps} step(s)."
+    if findings.borrows_season:
+        yield "It is too short to show a season, so it takes that of the table's other series."
+    if window := int(findings.window):
+        yield f"Learned from the latest {window:,} rows."
+
+
+def _cautions(history: History, series: int, prediction: Prediction, values: Floats) -> Iterator[str]:
+    findings, distribution, bounds = prediction.findings, prediction.distribution, history.settings.bounds
+    if findings.doubt:
+        yield "Its last rows may be a passing blip or a new level, so the interval allows for both."
+    columns = zip(history.panel.input_columns, findings.outside, strict=False)
+    if outside := dict.fromkeys(column.name for column, is_outside in columns if is_outside):
+        yield f"The future of {listed(outside)} is far outside its past, so its effect is unknown and held back."
+    if unseen := _months_never_seen(history, series, len(values)):
+        yield f"It has never had a value in {', '.join(unseen)}, so the forecast for those months is a guess."
+    # An interval that stops at zero is no news, unless the user set that bound.
+    values = values if bounds else values[:, :1]
+    is_at_bound = (values == distribution.low) | (values == distribution.high)
+    is_all_zero = findings.is_exact and not history.panel.values_of(series).any()
+    clipped = int(is_at_bound.any(axis=1).sum()) - findings.closed_steps
+    if clipped > 0 and not (findings.is_intermittent or is_all_zero or history.has_ended[series]):
+        why = "the given bounds" if bounds else "zero, as the series was never negative"
+        yield f"Clipped the forecast or its interval in {clipped} step(s) at {why} (see {option('bounds')})."
+
+
+def _months_never_seen(history: History, series: int, horizon: int) -> list[str]:
+    values, timeline = history.panel.values_of(series), history.panel.timeline_of(series)
+    is_coarse = isinstance(timeline.calendar, Months) and timeline.calendar.step > 3
+    if not timeline.is_dated or is_coarse or not np.isnan(values).any():
+        return []
+    months = month_numbers(timeline.wall_times(history.panel.starts[series] + np.arange(len(values) + horizon)))
+    if months[len(values) - 1] - months[0] < 12:
+        return []
+    unseen = np.setdiff1d(months[len(values) :] % 12, months[: len(values)][~np.isnan(values)] % 12)
+    return [MONTH_NAMES[month] for month in unseen]

@@ -1,0 +1,57 @@
+"""What a table beside the main one, such as compared forecasts or adjustments, needs in order to be read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from yoin._base import Ints
+from yoin.errors import InputError, option
+from yoin.io.columns import matching_columns
+from yoin.io.tables import Table, read_table
+from yoin.io.text import inert
+from yoin.timeseries.layout.frames import as_frame, as_pandas
+from yoin.timeseries.observations import as_written
+
+
+@contextmanager
+def naming_table(parameter: str) -> Iterator[None]:
+    """Within the block, a message says which table it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {option(parameter)}: {error}") from None
+
+
+def side_file(parameter: str, path: Path | None) -> Table | None:
+    with naming_table(parameter):
+        return None if path is None else read_table(path)
+
+
+def side_table(parameter: str, data: Any) -> Table:
+    data = as_pandas(data)
+    if isinstance(data, pd.DataFrame):
+        return Table(as_frame(data.reset_index() if any(data.index.names) else data), [])
+    if not isinstance(data, Table):
+        raise InputError(f"{option(parameter)} needs a data frame, not a {type(data).__name__}.")
+    return data
+
+
+def first_present(frame: pd.DataFrame, choices: list[list[Any]]) -> list[Any]:
+    """The columns of the first choice of names that are all there, or none."""
+    for names in choices:
+        found = [matching_columns(frame, name) for name in names]
+        if names and all(found):
+            return [matches[0] for matches in found]
+    return []
+
+
+def places_among(names: list[Any], given: list[Any]) -> Ints:
+    """Each given name's place, or -1. It may be joined by underscores, or have the apostrophe of yoin's own files."""
+    places: dict[str, int] = {}
+    for spelling in (lambda name: str(name).replace("/", "_"), inert, str):
+        places |= {as_written(spelling(name)): place for place, name in enumerate(names)}
+    return np.array([places.get(as_written(name), -1) for name in given], dtype=np.int64)

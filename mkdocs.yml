@@ -20,6 +20,7 @@ nav:
       - reservoirs.md
       - reservoir-research.md
       - reservoirpy.md
+      - microcontroller.md
       - force.md
       - hopfield.md
       - generec.md

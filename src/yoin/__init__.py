@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from yoin.persistence.files import save as save
     from yoin.persistence.locks import locked as locked
     from yoin.reservoir.classifier import ESNClassifier as ESNClassifier
+    from yoin.reservoir.export.header import to_c as to_c
     from yoin.reservoir.layers.cells import ExcitatoryInhibitory as ExcitatoryInhibitory
     from yoin.reservoir.layers.nvar import NVAR as NVAR
     from yoin.reservoir.layers.reservoir import Reservoir as Reservoir
@@ -70,6 +71,7 @@ _HOMES = {
     "ESNClassifier": "reservoir.classifier",
     "DivergenceError": "reservoir.regression.closed_loop",
     "NVAR": "reservoir.layers.nvar",
+    "to_c": "reservoir.export.header",
     "ESNRegressor": "reservoir.regressor",
     "Reservoir": "reservoir.layers.reservoir",
     "Ridge": "linear.ridge_estimator",

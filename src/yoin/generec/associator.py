@@ -62,7 +62,7 @@ class Associator(BaseEstimator, ABC):
         """Draw the untrained network, and return the targets. With no Y they have no column."""
         targets = np.empty((len(inputs), 0)) if Y is None else target_patterns(Y, len(inputs))
         remember_names(self, Y)
-        self.n_outputs_, self.flat_target_ = targets.shape[1], np.ndim(Y) == 1
+        self.n_outputs_, self.flat_target_ = targets.shape[1], Y is not None and np.ndim(Y) == 1
         self.seed_, self.n_iter_, self.error_curve_, self.loss_curve_ = fixed_seed(self.random_state), 0, [], []
         self._draw(inputs, targets, np.random.default_rng(self.seed_))
         return targets

@@ -1,5 +1,6 @@
 """Reservoirs: fixed random recurrent networks with a trained linear readout. Imports point down this list.
 
+- `export/`: a fitted regressor as a C header.
 - `regressor`, `classifier`: the estimators, which check their input and keep what was learned.
 - `online`: a regressor's stream.
 - `regression/`, `classification/`: the steps of each, as functions on arrays.

@@ -17,7 +17,7 @@ from yoin.generec import Array, Auto, RandomState
 from yoin.generec.associator import Associator, for_each_row
 from yoin.generec.graphs import Graph, PathSpec
 from yoin.generec.leabra.layout import Sizes, checked_graph
-from yoin.generec.leabra.trials import LeabraTrials, Traces, drawn_wiring
+from yoin.generec.leabra.trials import LeabraTrials, Traces, Wiring, drawn_wiring
 from yoin.generec.patterns import input_patterns
 
 _HIDDEN_ACTIVITY, _HIDDEN_GAIN = 0.15, 1.8  # the reference's gain, and the share of the units that it leaves on
@@ -101,6 +101,7 @@ class LeabraNetwork(Associator):
     1.0
     """
 
+    wiring_: Wiring
     traces_: Traces | None  # None before any trial, as in a model saved by a release that did not keep them
 
     def __init__(

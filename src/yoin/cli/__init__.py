@@ -31,7 +31,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         from yoin.cli.commands import app
 
-        app(arguments, prog_name="yoin")
+        app(arguments, prog_name="yoin", windows_expand_args=False)  # it would turn --missing "***" into file names
     except BaseException as error:
         if received:  # whatever a library has made of the interruption
             _exit_at_once(128 + received[0])

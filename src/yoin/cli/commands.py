@@ -11,7 +11,7 @@ from yoin.cli.demo import demo
 from yoin.cli.evaluate import evaluate
 from yoin.cli.forecast import forecast
 from yoin.cli.generate import generate
-from yoin.cli.options import with_shared_options
+from yoin.cli.options import with_paths_expanded, with_shared_options
 from yoin.cli.recall import recall
 from yoin.cli.terminal import print_result
 from yoin.errors import naming_options
@@ -30,13 +30,8 @@ _PARAMETERS = {
 }
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(with_shared_options(forecast))
-app.command()(with_shared_options(evaluate))
-app.command()(generate)
-app.command()(recall)
-app.command()(anneal)
-app.command()(classify)
-app.command()(demo)
+for command in (with_shared_options(forecast), with_shared_options(evaluate), generate, recall, anneal, classify, demo):
+    app.command()(with_paths_expanded(command))
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,6 +1,9 @@
 """Options that several commands share."""
 
+import functools
+import glob
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,6 +28,29 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     run.__name__, run.__doc__ = command.__name__, command.__doc__
     return run
+
+
+def with_paths_expanded(command: Callable[..., None]) -> Callable[..., None]:
+    """Windows' shells leave `~` and patterns such as `*.png` to the program. Only paths must be expanded."""
+
+    def expanded(value: Any) -> Any:
+        if isinstance(value, Path):
+            return Path(os.path.expanduser(value))
+        if not isinstance(value, list) or not all(isinstance(item, Path) for item in value):
+            return value
+        return [match for path in map(expanded, value) for match in _matches(path)]
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        command(**{name: expanded(value) for name, value in values.items()})
+
+    return run
+
+
+def _matches(path: Path) -> list[Path]:
+    """The path itself, if there is such a file or if nothing matches it."""
+    found = [] if os.path.exists(path) else sorted(glob.glob(str(path), recursive=True))
+    return [Path(name) for name in found] or [path]
 
 
 Time = Annotated[list[str] | None, option("The column of times, or each part of one; none counts steps.", "COL")]

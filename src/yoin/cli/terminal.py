@@ -18,12 +18,17 @@ def say(*lines: str) -> None:
 
 def print_result(content: bytes) -> None:
     """A reader that has left, as `head` does, wants no more, and that is no error."""
-    if content:
-        with suppress(BrokenPipeError), _writing(sys.stdout, "standard output") as stream:
+    if not content:
+        return
+    try:
+        with _writing(sys.stdout, "standard output") as stream:
             if stream.isatty():
                 content = "\n".join(map(printable, content.decode().split("\n"))).encode()
             while content:  # an unbuffered stream may take only a part
                 content = content[stream.buffer.write(content) :]
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is what Windows reports
+            raise
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Read the table in a file of any kind that yoin knows."""
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ _UNSUPPORTED = {
     b"\xfd7zXZ": "an xz",
     b"BZh9": "a bzip2",
 }
+_PREAMBLE = 100_000  # characters, within which a file declares its kind
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,13 @@ def _text_table(
     legacy = None if found.lower().startswith(("utf", "ascii")) else found
     guess = [f"Guessed that the text is in {legacy}; if names look garbled, give --encoding."]
     notes = guess if legacy and not encoding else []
+    if re.search(r"(?im)^@(relation|problemname)\b", text[:_PREAMBLE]) and re.search(
+        r"(?im)^@data\b", text[:_PREAMBLE]
+    ):
+        raise InputError(
+            "The input is a tsf, ts or ARFF file, which yoin does not read: "
+            "save it as CSV, with a column each for the series' name, the time and the value."
+        )
     if looks_like_json(text):
         return Table(_numbered(read_records(text)), notes, Dialect(legacy))
 

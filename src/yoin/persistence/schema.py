@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.frequencies import to_offset
 from scipy import sparse
 
 from yoin.errors import InputError
@@ -276,6 +277,8 @@ class Value:
             raise InputError("A model seeded with a generator cannot be saved: set random_state to a whole number.")
         if isinstance(value, datetime.date | pd.Period):
             return str(value)
+        if isinstance(value, pd.DateOffset | datetime.timedelta):
+            return to_offset(value).freqstr
         if not hasattr(value, "__array__"):
             raise InputError(f"A model that holds a {type(value).__name__} cannot be saved: use numbers or text.")
         array = np.asarray(value)

@@ -17,6 +17,11 @@ _FIRST_ROWS = 1000
 
 def to_frame(table: pa.Table) -> pd.DataFrame:
     """An index that pandas stored comes first among the columns, unless it only counts the rows or repeats a column."""
+    # Polars numbers its categories without a sign, which Arrow before release 23 cannot give to pandas.
+    for place, field in enumerate(table.schema):
+        if types.is_dictionary(field.type) and types.is_unsigned_integer(field.type.index_type):
+            signed = pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)
+            table = table.set_column(place, field.with_type(signed), table.column(place).cast(signed))
     frame = table.to_pandas(types_mapper=_pandas_type, date_as_object=False, ignore_metadata=True)
     stored = table.schema.pandas_metadata or {}
     names = {column["field_name"]: column["name"] for column in stored.get("columns", [])}

@@ -20,7 +20,10 @@ ZIP = b"PK\x03\x04"
 _PIECE, _SAMPLE = 2**24, 200_000
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _LEGACY = ["cp1252", "cp1250", "cp1251", "cp932", "euc-jp", "gb18030", "cp949"]
-_NOT_DATA = re.compile(r"(?i)(^|/)(\.|__MACOSX)|meta_?data|read_?me|licen[cs]e|\.(pdf|html?|md|xml|png|docx?)$|/$")
+_NOT_DATA = re.compile(
+    r"(?i)(^|/)(\.|__MACOSX)|meta_?data|\.(pdf|html?|md|xml|png|docx?)$|/$"
+    r"|(^|/)([^/]*read_?me[^/.]*(\.txt)?|([^/]*[-_ ])?licen[cs]e([-_ ](mit|apache|cc|odbl|en)\b[^/]*)?(\.txt)?)$"
+)
 
 
 def read_bytes(path: Path) -> bytes:

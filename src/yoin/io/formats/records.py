@@ -78,8 +78,7 @@ def _frame(node: Any) -> pd.DataFrame:
         if _are_records(node):
             frame = _columns(node)
             return _columns([row for record in node for row in _ungrouped(_flat(record))]) if _nested(frame) else frame
-        lists = [row if isinstance(row, list) else [row] for row in node]
-        return _columns([{f"column {place}": cell for place, cell in enumerate(row, start=1)} for row in lists])
+        return _columns([_numbered(row if isinstance(row, list) else [row]) for row in node])
     if _has_row_keys(node):
         rows = [part if isinstance(part, dict) else {"value": part} for part in node.values()]
         return _labelled(_frame(rows), list(node))
@@ -104,9 +103,19 @@ def _are_records(node: Any) -> bool:
 
 def _ungrouped(record: dict[str, Any]) -> list[dict[str, Any]]:
     """The rows of a series that has them in a list, each with the series' own fields."""
-    lists = [cell for cell in record.values() if _are_records(cell) and len(cell) > _ENVELOPE_ITEMS]
+    lists = [cell for cell in record.values() if _are_rows(cell) and len(cell) > _ENVELOPE_ITEMS]
     own = {name: cell for name, cell in record.items() if not isinstance(cell, list)}
-    return [own | _flat(row) for row in lists[0]] if len(lists) == 1 else [own]
+    if len(lists) != 1:
+        return [own]
+    return [own | (_flat(row) if isinstance(row, dict) else _numbered(row)) for row in lists[0]]
+
+
+def _are_rows(node: Any) -> bool:
+    return isinstance(node, list) and bool(node) and isinstance(node[0], dict | list)
+
+
+def _numbered(row: list[Any]) -> dict[str, Any]:
+    return {f"column {place}": cell for place, cell in enumerate(row, start=1)}
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:

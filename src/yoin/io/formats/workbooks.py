@@ -1,5 +1,6 @@
 """Read a sheet of an xlsx workbook."""
 
+import datetime
 import io
 import re
 import warnings
@@ -12,6 +13,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.utils import range_boundaries
 
 from yoin.errors import InputError
 from yoin.io import limits
@@ -20,6 +22,7 @@ from yoin.io.grids.grid import HEAD_ROWS, Body, Row, joined_body
 from yoin.io.totals import TOTAL
 
 _LAST_ROW = 1_048_576  # of any sheet
+_FIRST_DAYS = datetime.date(1900, 1, 1), datetime.date(1904, 1, 2)  # day 1, by the calendars of Windows and of old Macs
 
 
 class Sheet:
@@ -27,13 +30,16 @@ class Sheet:
 
     def __init__(self, content: bytes, name: str | None, usual: str | None) -> None:
         try:
-            limits.check_bytes(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            limits.check_bytes(sum(member.file_size for member in archive.infolist()))
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # of styles and extensions
                 book = _opened(content, data_only=True)
                 page = _chosen(book.worksheets, name, usual)
-                self.values, unfilled = _values(page)
+                markup = archive.read(page._worksheet_path)  # a sheet that is read row by row tells no more of itself
+                self.values, unfilled = _values(page, zeros_too=_was_never_calculated(archive, markup))
                 if unfilled:
                     _refuse_formulas(_opened(content, data_only=False)[page.title], unfilled)
+                _fill_merged(self.values, markup)
         except (InputError, MemoryError):
             raise
         except Exception as error:  # a damaged workbook surfaces as almost any kind of error
@@ -77,16 +83,43 @@ def _rows(page: Any) -> Iterator[tuple[int, Any]]:
         yield number, cells
 
 
-def _values(page: Any) -> tuple[dict[int, list[Any]], set[str]]:
+def _was_never_calculated(archive: zipfile.ZipFile, markup: bytes) -> bool:
+    """Libraries that cannot calculate store 0 for every formula, and ask the next program to calculate them all."""
+    stored = re.findall(rb"(?:</f>|<f\b[^>]*/>)<v>([^<]*)</v>", markup)
+    return set(stored) == {b"0"} and bool(re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml")))
+
+
+def _fill_merged(rows: dict[int, list[Any]], markup: bytes) -> None:
+    """A label that is merged down a column stands in each of its rows.
+
+    A merged number would then be counted several times, so it is taken for a label only among the first columns.
+    """
+    ranges = [range_boundaries(ref.decode()) for ref in re.findall(rb'<mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', markup)]
+    downward = [(left - 1, top, bottom) for left, top, right, bottom in ranges if left == right and top in rows]
+    merged_columns = {column for column, _, _ in downward}
+    for column, top, bottom in downward:
+        label = rows[top][column] if column < len(rows[top]) else None
+        if label is None or (type(label) in (int, float) and not merged_columns.issuperset(range(column))):
+            continue
+        for number in range(top + 1, bottom + 1):
+            row = rows.get(number, [])
+            if column >= len(row) or row[column] is not None:
+                break
+            row[column] = label
+
+
+def _values(page: Any, zeros_too: bool) -> tuple[dict[int, list[Any]], set[str]]:
     """The rows that hold anything, by number, and the cells that are written down with no value, but for totals."""
     rows, unfilled = {}, set[str]()
     for number, cells in _rows(page):
-        values = [cell.value for cell in cells]
-        if None in values and not any(re.search(TOTAL, _as_text(value)) for value in values[:2]):
+        values = [_value(cell) for cell in cells]
+        if (zeros_too or None in values) and not any(re.search(TOTAL, _as_text(value)) for value in values[:2]):
             unfilled.update(
                 cell.coordinate
                 for cell in cells
-                if cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n"
+                if cell is not EMPTY_CELL
+                and cell.data_type == "n"
+                and (cell.value is None or (zeros_too and cell.value == 0))
             )
         while values and not _as_text(values[-1]):
             values.pop()
@@ -95,12 +128,27 @@ def _values(page: Any) -> tuple[dict[int, list[Any]], set[str]]:
     return rows, unfilled
 
 
+def _value(cell: Any) -> Any:
+    """A time of day from 24:00 on comes as a duration, or as the first day of the spreadsheet's calendar."""
+    value = cell.value
+    if (
+        type(value) is datetime.datetime
+        and value.date() in _FIRST_DAYS
+        and not re.search("(?i)[dy]", cell.number_format)
+    ):
+        value = value - datetime.datetime.combine(value, datetime.time()) + datetime.timedelta(days=1)
+    if type(value) is not datetime.timedelta:
+        return value
+    minutes, seconds = divmod(round(value.total_seconds()), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+
+
 def _refuse_formulas(page: Any, unfilled: set[str]) -> None:
     for _, cells in _rows(page):
         for cell in cells:
             if cell.data_type == "f" and cell.coordinate in unfilled:
                 raise InputError(
-                    f"Cell {cell.coordinate} has a formula with no stored value: "
+                    f"Cell {cell.coordinate} has a formula with no stored value, as it was never calculated: "
                     "open the workbook in a spreadsheet program, and save it again."
                 )
 

@@ -1,5 +1,6 @@
 """What a text file and a sheet have in common: rows of cells, which have yet to be made a table."""
 
+import re
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +11,8 @@ from yoin._base import Bools, Ints
 from yoin.io.cells import TEXT, is_empty
 
 HEAD_ROWS = 500
+# Words that are too long to be a unit, and that do not multiply the number before them.
+_REMARK = re.compile(r"(?i)(?!.*(thousand|illion))(?=.*[^\W\d]{4})\D+")
 
 
 class Row(NamedTuple):
@@ -20,6 +23,7 @@ class Row(NamedTuple):
 class Body(NamedTuple):
     frame: pd.DataFrame  # of text, indexed by the rows' numbers; its columns are named by their places
     overlong: dict[int, int]  # for rows with more cells than the frame has room for, how many
+    remarks: dict[int, str]  # for those of them whose further cells are only words, such as "Provisional", those
 
 
 class Grid(Protocol):
@@ -33,8 +37,13 @@ def joined_body(numbers: Ints, columns: list[Any], uneven: list[Row], first: int
     """From the rows of those `numbers`, which come as Arrow columns, and the `uneven` others."""
     uneven = [row for row in uneven if row.number >= first]
     overlong = {row.number: len(row.cells) for row in uneven if any(row.cells[width:])}
+    beyond = {row.number: row.cells[width:] for row in uneven if row.number in overlong}
     for count, column in enumerate(columns[width:], start=width + 1):
-        overlong |= dict.fromkeys(numbers[~is_empty(column) & (numbers >= first)][:HEAD_ROWS].tolist(), count)
+        places = np.flatnonzero(~is_empty(column) & (numbers >= first))
+        for number, cell in zip(numbers[places].tolist(), column.take(places).to_pylist(), strict=True):
+            overlong[number], beyond[number] = count, [*beyond.get(number, []), cell]
+    remarks = {number: " ".join(filter(None, cells)) for number, cells in beyond.items()}
+    remarks = {number: text for number, text in remarks.items() if _REMARK.fullmatch(text)}
     empty = pa.repeat(pa.scalar("", pa.large_string()), len(numbers) if len(columns) < width else 0)
     table = pa.table((columns + [empty] * width)[:width], names=list(map(str, range(width))))
     if uneven:
@@ -48,7 +57,7 @@ def joined_body(numbers: Ints, columns: list[Any], uneven: list[Row], first: int
     if width > 1 and (blank := _are_blank(table)).any():
         table, numbers = table.filter(pa.array(~blank)), numbers[~blank]
     frame = table.to_pandas(types_mapper={pa.large_string(): TEXT}.get)
-    return Body(frame.set_axis(numbers).set_axis(range(width), axis=1), overlong)
+    return Body(frame.set_axis(numbers).set_axis(range(width), axis=1), overlong, remarks)
 
 
 def _are_blank(table: pa.Table) -> Bools:

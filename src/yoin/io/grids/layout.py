@@ -32,7 +32,7 @@ def find_table(grid: Grid, vocabulary: Vocabulary) -> tuple[pd.DataFrame, list[s
     header = [""] * max(map(len, sample[first:]))
     if place is not None:
         header = stacked(sample[:place][-_MAX_STACKED:], sample[place], sample[place + 1 : first][:_MAX_STACKED])
-    frame, overlong = grid.body(grid.head[first].number, len(header))
+    frame, overlong, remarks = grid.body(grid.head[first].number, len(header))
     frame = _without_interruptions(frame, classifier, [] if place is None else sample[place])
 
     tail = _as_rows(frame.iloc[-_MAX_NOTES:])
@@ -40,7 +40,10 @@ def find_table(grid: Grid, vocabulary: Vocabulary) -> tuple[pd.DataFrame, list[s
     if below == len(frame):
         raise only_header
     frame = frame.iloc[: len(frame) - below]
-    if too_long := [number for number in overlong if number in frame.index]:
+    too_long = frame.index.intersection(list(overlong)).tolist()
+    # If most rows have more cells, the header lacks a name. After a number, a few words are only a remark on it.
+    are_remarks = 2 * len(too_long) < len(frame) and len(header) - 1 in classifier.valued
+    if too_long := [number for number in too_long if not (are_remarks and number in remarks)]:
         raise ExtraCellsError(
             f"Row {min(too_long)} has {overlong[min(too_long)]} fields, but the header names {len(header)}: "
             "give each column a name, and quote any value that contains the separator."
@@ -49,6 +52,9 @@ def find_table(grid: Grid, vocabulary: Vocabulary) -> tuple[pd.DataFrame, list[s
     notes = []
     if above := (first if place is None else first - 1):
         notes.append(f"Skipped {above} line(s) of titles above the data, which starts at row {frame.index[0]}.")
+    if remarked := [number for number in sorted(remarks) if number in frame.index]:
+        example = f"{remarks[remarked[0]]!r:.40} in row {remarked[0]}"
+        notes.append(f"Passed over the remarks at the end of {len(remarked):,} row(s), such as {example}.")
     if below:
         notes.append(f"Skipped {below} line(s) of notes or totals after row {frame.index[-1]}.")
     if len(header) == 1 and (empty := frame.index[-1] - frame.index[0] + 1 - len(frame)):
@@ -76,14 +82,31 @@ def _without_interruptions(frame: pd.DataFrame, classifier: RowClassifier, heade
     for place, row in zip(places, _as_rows(frame.iloc[places]) if len(places) else [], strict=True):
         # A series may be named "# 12".
         is_comment = row[0][:2] in ("# ", "#") and not (classifier.is_data(row) and classifier.valued[0] > 0)
-        if is_comment or (header and row[: len(header)] == header[: len(row)]):
+        is_header = bool(header) and row[: len(header)] == header[: len(row)]
+        if (
+            is_header
+            and place > 0
+            and place - 1 not in dropped
+            and _is_title(frame.iloc[place - 1 : place], classifier)
+        ):
+            raise _second_table(frame.index[place - 1], _as_rows(frame.iloc[place - 1 : place])[0])
+        if is_comment or is_header:
             dropped.add(place)
         elif set(classifier.kinds(row)) == {"text"} and len(classifier.used) > 1 and 0 < place < len(frame) - BODY_RUN:
             after_break = frame.index[place] - frame.index[place - 1] > 1 or place - 1 in dropped
             following = frame.iloc[place + 1 : place + 1 + BODY_RUN]
             if (after_break or len(classifier.valued) > 1) and all(map(classifier.is_data, _as_rows(following))):
-                raise InputError(
-                    f"Row {frame.index[place]} starts a second table ({', '.join(filter(None, row)):.60}): "
-                    "keep one table in the file."
-                )
+                raise _second_table(frame.index[place], row)
     return frame.drop(index=frame.index[sorted(dropped)]) if dropped else frame
+
+
+def _is_title(one_row: pd.DataFrame, classifier: RowClassifier) -> bool:
+    [row] = _as_rows(one_row)
+    is_alone = len(classifier.used) > 1 and not any(row[1:])
+    return is_alone and classifier.kind(row, 0) == "text"
+
+
+def _second_table(number: int, row: list[str]) -> InputError:
+    return InputError(
+        f"Row {number} starts a second table ({', '.join(filter(None, row)):.60}): keep one table in the file."
+    )

@@ -8,7 +8,17 @@ def forecaster(model: Tree) -> Tree:
     if learned := model["learned"]:
         learned["fitted"] = {"method": None, "content": None}
         _extend_observations(learned["observations"])
+        time, targets = learned["columns"]["time"], learned["columns"]["targets"]
+        if "the headings" in time or (not time and targets == ["value"]):  # the table was wide
+            learned["observations"]["ids"] = [_with_blanks_renamed(id) for id in learned["observations"]["ids"]]
     return model
+
+
+def _with_blanks_renamed(id: Tree) -> Tree:
+    """An empty label in a wide table was a dash."""
+    if isinstance(id, dict):
+        return {"tuple": [_with_blanks_renamed(label) for label in id["tuple"]]}
+    return "(blank)" if id == "-" else id
 
 
 def _extend_observations(observations: Tree) -> None:

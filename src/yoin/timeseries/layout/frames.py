@@ -26,10 +26,18 @@ def as_pandas(data: Any) -> Any:
 
     wrapped = narwhals.from_native(data, pass_through=True, allow_series=True)
     if isinstance(wrapped, narwhals.Series):
-        return to_frame(wrapped.rename(wrapped.name or "value").to_frame().to_arrow()).iloc[:, 0]
+        return _from_narwhals(wrapped.rename(wrapped.name or "value").to_frame()).iloc[:, 0]
     if isinstance(wrapped, narwhals.LazyFrame):
         wrapped = wrapped.collect()
-    return to_frame(wrapped.to_arrow()) if isinstance(wrapped, narwhals.DataFrame) else data
+    return _from_narwhals(wrapped) if isinstance(wrapped, narwhals.DataFrame) else data
+
+
+def _from_narwhals(frame: Any) -> pd.DataFrame:
+    """Arrow has no integers of 128 bits. As text they stay exact, whether they are ids or values."""
+    import narwhals
+
+    wide = [name for name, kind in frame.schema.items() if kind in (narwhals.Int128, narwhals.UInt128)]
+    return to_frame(frame.with_columns(frame[name].cast(narwhals.String) for name in wide).to_arrow())
 
 
 def as_table(y: Any, X: Any, names: dict[str, Any]) -> tuple[Table, Columns]:

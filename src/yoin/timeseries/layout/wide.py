@@ -19,6 +19,7 @@ from yoin.timeseries.times.names import HEADING, TIME_NAME, names_part
 from yoin.timeseries.times.split_dates import filled_down, first_part, last_part, with_later_parts
 
 VALUE = "value"
+BLANK = "(blank)"  # the label of a row that has none, as in a spreadsheet's pivot table
 _MIN_HEADINGS, _MIN_STEPS = 3, 12
 # After each part of a time, how many numbered columns make up its whole.
 _PARTS_IN_WHOLE = {"year": (4, 12, 52, 53), "month": (31,), "day": (24, 25, 48, 50, 96, 100, 144, 288)}
@@ -117,7 +118,7 @@ def _could_be_times(column: pd.Series) -> bool:
 def _label(column: pd.Series) -> pd.Series:
     """A label that the first row lacks is not one that is written once, but one that only some rows have."""
     blank = is_empty(arrow_text(column))
-    return column.astype(object).mask(blank, "-") if blank[:1].any() else filled_down(column)
+    return column.astype(object).mask(blank, BLANK) if blank[:1].any() else filled_down(column)
 
 
 def _identifying(frame: pd.DataFrame, times: list[Any], labels: list[Any]) -> list[Any]:

@@ -1,5 +1,6 @@
 """Turn transactions into one row for each period."""
 
+import datetime
 import re
 import warnings
 from dataclasses import replace
@@ -31,7 +32,7 @@ def period_calendar(freq: Any, first: int = 0, *, keeps_weekday: bool = False) -
 
     W-FRI ends on Friday, and so starts on Saturday, unless it `keeps_weekday`. Row 0 is near `first`.
     """
-    text = str(freq).strip()
+    text = to_offset(freq).freqstr if isinstance(freq, pd.DateOffset | datetime.timedelta) else str(freq).strip()
     if re.fullmatch(r"[0-9]*\.?[0-9]+", text) and float(text):
         return Steps(0.0, float(text))
     offset = _offset(text)

@@ -9,7 +9,9 @@ from yoin.timeseries.calendars.frequency import sorted_distinct
 from yoin.timeseries.panel.batch import Batch, Log, run_starts
 from yoin.timeseries.panel.timeline import spelled
 
-_MIN_TIMES, _LONG = 7, 300 * DAY
+_MIN_TIMES = 7  # with fewer, the other gaps are too few to judge one by
+_LONG = 300 * DAY  # a slip in the year moves a row further than this
+_EARLY_SHARE = 0.25  # of the span of a series' other rows
 
 
 def fail_strays(batch: Batch, may_pause: bool, log: Log) -> None:
@@ -34,15 +36,21 @@ def fail_strays(batch: Batch, may_pause: bool, log: Log) -> None:
             around = np.flatnonzero(np.abs(own_numbers - own_numbers[place]) == 1)
             is_misplaced = len(around) == 2 and around[1] - around[0] == 1
             is_far = is_numbered or abs(own_times[place] - own_times[nearest]) > _LONG
-            if is_misplaced or (is_far and not may_pause):
+            if is_misplaced or (is_far and not may_pause and not _is_early_start(own_times, place, nearest)):
                 fail(batch.series[firsts[own]], firsts[own] + place, own_times[nearest])
 
     every = sorted_distinct(times) if len(firsts) > 1 else times[run_starts(times)]
     if found := _stray(every):
         stray, nearest = every[list(found)]
-        if is_numbered or abs(stray - nearest) > _LONG or stray - nearest > (nearest - every[0]) / 2:
+        is_far = is_numbered or abs(stray - nearest) > _LONG or stray - nearest > (nearest - every[0]) / 2
+        if is_far and not _is_early_start(every, *found):
             for place in np.flatnonzero(times >= stray if stray > nearest else times <= stray).tolist():
                 fail(batch.series[place], place, nearest)
+
+
+def _is_early_start(times: Any, stray: int, nearest: int) -> bool:
+    """Long records often begin with a lone value. It moves no forecast, and a short gap leaves the calendar full."""
+    return bool(stray < nearest and times[nearest] - times[stray] <= _EARLY_SHARE * (times[-1] - times[nearest]))
 
 
 def _suspects(batch: Batch) -> Any:

@@ -187,12 +187,15 @@ def _numbered_weeks(years: Ints, numbers: Ints, numbering: str) -> tuple[Ints, B
 def _week_starts(years: Ints, numbers: Ints, name: str, state: ParseState) -> tuple[Ints, Bools]:
     """By the first numbering that has all these weeks."""
     names = list(_WEEK_NUMBERINGS)
-    names = names[names.index(state.notation.week_numbering or "ISO") :]
+    is_mmwr = bool(re.search(r"(?i)mmwr|(?<![a-z])cdc", name))  # the weeks of US public health
+    names = names[max(names.index(state.notation.week_numbering or "ISO"), names.index("US" if is_mmwr else "ISO")) :]
     possible = numbers <= 54
     numbering = next((each for each in names if _numbered_weeks(years, numbers, each)[1][possible].all()), names[0])
     state.learn(week_numbering=numbering)
     starts, valid = _numbered_weeks(years, numbers, numbering)
-    if numbering != "ISO":
+    if is_mmwr and numbering == "US":
+        state.note(f"Read the weeks in {name} as MMWR weeks, from Sunday.")
+    elif numbering != "ISO":
         state.note(f"Read the weeks in {name} by {numbering} numbering, from Sunday, as ISO's years lack some of them.")
     weeks = pd.DataFrame({"year": years, "number": numbers, "start": starts})[valid].drop_duplicates()
     halves = weeks[weeks.duplicated("start", keep=False)].sort_values(["start", "year"]).to_numpy()

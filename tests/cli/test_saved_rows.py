@@ -290,3 +290,13 @@ def test_a_run_that_is_only_slow_still_writes_its_file(tmp_path):
     with replacing({tmp_path / "m": b"slow"}):
         write_whole(tmp_path / "m", b"quick")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"slow"]
+
+
+def test_a_model_remembers_which_rows_to_keep_and_what_a_dash_means(start, send):
+    start("item,date,sales", two_items(), "--where item=b --dash zero")
+    send("a,2024-07-19,5;b,2024-07-19,-")
+    assert history()[-2:] == [24, 0]
+    send("b,2024-07-20,7", "--where Item=B")
+    assert "not fitted with this --where item" in send("a,2024-07-21,5", "--where item=a", status=1).err
+    send("a,2024-07-21,5", "--where none")
+    assert history()[-3:] == [0, 7, 5]

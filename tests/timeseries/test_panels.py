@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from reading import VALUES, assert_series, lines, read
 
 from yoin import Forecaster, InputError
+from yoin.forecasting.ignoring import notes_on_stretches, without_stretches
 
 DAYS, MONTHS = pd.date_range("2023-01-02", periods=120), pd.date_range("2020", periods=36, freq="MS")
 
@@ -155,3 +156,11 @@ def test_future_inputs_are_matched_by_every_id_that_they_have():
     model = Forecaster(horizon=3).fit(past, id=["shop", "item"], inputs="price")
     for X in (future[::-1], future[future["shop"] == "north"].drop(columns="shop")):
         np.testing.assert_allclose(model.forecast(X=X)["forecast"], future["sales"], atol=1)
+
+
+def test_a_stretch_to_ignore_takes_out_each_period_that_it_touches():
+    days = pd.Series(1.0, pd.date_range("2024-01-01", "2024-09-30"))
+    months = read(days, freq="M", aggregate="sum").panel
+    for stretch, ignored in ((("2024-06-10", "2024-06-25"), [5]), (("2024-05-31", "2024-06"), [4, 5])):
+        assert np.flatnonzero(np.isnan(without_stretches(months, [stretch]))).tolist() == ignored
+        assert not notes_on_stretches(months, [stretch])

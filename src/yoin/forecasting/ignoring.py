@@ -5,15 +5,16 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from yoin._base import Bools, Floats
 from yoin._base.checks import as_list
 from yoin.errors import InputError, option, setting
+from yoin.forecasting.spans import dated_span, microseconds, numbered_span
 from yoin.io.columns import listed
 from yoin.timeseries.panel.panel import Panel
+from yoin.timeseries.panel.placing import MIN_VALUES
 
-_RECENT_ROWS = 10_000
+_RECENT_ROWS = 10_000  # a fit looks no further back, so it needs its values among these
 
 
 def checked_stretches(ignore: Any) -> list[tuple[str, str]]:
@@ -57,31 +58,30 @@ def notes_on_stretches(panel: Panel, stretches: list[tuple[str, str]]) -> list[s
 
 
 def _rows_within(panel: Panel, stretches: list[tuple[str, str]]) -> Iterator[Any]:
-    """For each series, (stretches, rows)."""
+    """For each series, (stretches, rows). A sum or a mean over a period is spoilt by any part of it."""
     spans = [_span(first, last, panel.timelines[0].is_dated) for first, last in stretches]
     for series, length in enumerate(panel.lengths.tolist()):
-        times = panel.timeline_of(series).wall_times(panel.starts[series] + np.arange(length))
-        yield np.array([(first <= times) & (times <= last) for first, last in spans])
+        edges = panel.timeline_of(series).wall_times(panel.starts[series] + np.arange(length + 1))
+        times, following = edges[:-1], edges[1:]
+        yield np.array(
+            [((first <= times) | (panel.in_periods & (first < following))) & (times <= last) for first, last in spans]
+        )
 
 
 def _leaves_enough(values: Floats, is_ignored: Bools) -> bool:
     is_kept = ~(np.isnan(values) | is_ignored)
-    return not is_ignored.any() or int(is_kept[-_RECENT_ROWS:].sum()) >= 3
+    return not is_ignored.any() or int(is_kept[-_RECENT_ROWS:].sum()) >= MIN_VALUES
 
 
 def _span(first: str, last: str, is_dated: bool) -> tuple[float, float]:
-    try:
-        if is_dated:
-            start, end = pd.Period(first).start_time, pd.Period(last).end_time
-            span = tuple(time.to_datetime64().astype("M8[us]").astype(np.int64) for time in (start, end))
-        else:
-            span = float(first), float(last)
-    except (ValueError, AttributeError):
-        span = 1, 0
-    is_iso = not is_dated or all(end[:4].isdigit() for end in (first, last))
-    if span[0] > span[1] or not is_iso:
+    span: tuple[float, float] | None = None
+    if is_dated and (opening := dated_span(first)) and (closing := dated_span(last)):
+        span = microseconds(opening[0]), microseconds(closing[1])
+    elif not is_dated and (low := numbered_span(first)) and (high := numbered_span(last)):
+        span = low[0], high[1]
+    if span is None or span[0] > span[1]:
         example = "2020-03:2020-06-15" if is_dated else "30:45"
         raise InputError(
             f"{setting('ignore', f'{first}:{last}')} is not allowed: give a time and a later one, as in {example}."
         )
-    return span[0], span[1]
+    return span

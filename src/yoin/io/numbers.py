@@ -19,6 +19,7 @@ from yoin.io.cells import DASHES, MISSING, arrow_text, distinct, is_among, match
 _YES_OR_NO = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 _WITHHELD = re.compile(r"(?i)x|:\s*\w{1,3}|[\[(][a-z]{1,3}[\])]")  # as statistics offices mark a value that they lack
 _SIGNS = re.compile(r"(?i)(?:us|r|c|a)?[$€£¥₹₩₽円%]|°[cf]?|(?<![a-z])(?:usd|eur|gbp|jpy|chf|kr\.?)(?![a-z/])")
+_SAME_SIGNS = {"us$": "$", "usd": "$", "eur": "€", "gbp": "£", "jpy": "¥", "円": "¥", "kr.": "kr", "°": ""}
 _FOOTNOTES = re.compile(r"(?<=[\d%])\s*(?:[*†‡⁰¹²³⁴-⁹⁽⁾ᵃ-ᶻʳ]+|[\[(][a-zA-Z, ]{1,5}[\])]|\[\d\d?\]| \d\))$|^[rp] (?=\d)")
 _SUFFIX = re.compile(r"(.*[\d.])( ?)([^\W\d][^\s\d]{0,11}(?:[23]|(?<=CO)2e)?)")
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9, "mn": 1e6, "千": 1e3, "万": 1e4, "億": 1e8, "亿": 1e8}
@@ -42,6 +43,7 @@ class Numbers(NamedTuple):
     decimal: str | None = None  # the mark, unless no cell has one
     units: Collection[str] = ()  # those that were written after the numbers
     odd_units: Bools | None = None  # the unreadable cells whose only fault is their unit
+    is_percent: bool = False  # whether most cells are written with %
     codes: Mapping[float | str, Bools] = {}  # for each value that was named as missing, the cells that have it
 
 
@@ -50,13 +52,14 @@ class _CellParts(NamedTuple):
     suffix: str = ""  # with the space before it, if any
     bound: str = ""  # < or >
     has_footnote: bool = False
-    has_sign: bool = False  # of a currency, or the like
+    sign: str = ""  # of a currency or the like, in one spelling for each
 
 
 def _cell_parts(cell: str) -> _CellParts:
     text, footnotes = _FOOTNOTES.subn("", cell)
     text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
-    text, signs = _SIGNS.subn("", text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    signs = [_SAME_SIGNS.get(sign, sign) for sign in map(str.lower, _SIGNS.findall(text))]
+    text = _SIGNS.sub("", text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
     text = text.strip().removeprefix("'")
     bound = {"<": "<", "≤": "<", ">": ">", "≥": ">"}.get(text[:1], "")
     text = text[1:].lstrip("= ") if bound else text
@@ -66,7 +69,7 @@ def _cell_parts(cell: str) -> _CellParts:
         text = "-" + next(filter(None, negative.groups())).strip()
     parts = None if _NUMBER.match(text) else _SUFFIX.fullmatch(" ".join(text.split()))
     digits, suffix = (parts[1], parts[2] + parts[3].rstrip(".")) if parts else (text, "")
-    return _CellParts(digits, suffix, bound, footnotes > 0, signs > 0)
+    return _CellParts(digits, suffix, bound, footnotes > 0, signs[-1] if signs else "")
 
 
 def looks_like_number(cell: str) -> bool:
@@ -74,7 +77,7 @@ def looks_like_number(cell: str) -> bool:
     if _NUMBER.match(cell):
         return True
     parts = _cell_parts(cell)
-    is_multiple = parts.suffix.strip() in _MULTIPLES or (parts.suffix == "m" and parts.has_sign)
+    is_multiple = parts.suffix.strip() in _MULTIPLES or (parts.suffix == "m" and parts.sign)
     return bool(_NUMBER.match(parts.digits) and (not parts.suffix or is_multiple or _FLAGS.fullmatch(parts.suffix)))
 
 
@@ -197,9 +200,13 @@ class _TextReader:
         units = np.full(len(self.places), "", dtype=object)
         units[is_decorated] = cells["unit"].to_numpy()
         is_odd = _has_odd_unit(units, series[self.places], usual_units, str(self.name))
+        is_odd[is_decorated] |= _has_odd_sign(cells["sign"].to_numpy(), series[decorated])
         self.numbers.unreadable[self.places[is_odd]] = True
-        if usual := sorted(set(units[~is_odd]) - {""}) or usual_units:
-            self.numbers = self.numbers._replace(units=usual, odd_units=self.numbers.unreadable.copy())
+        self.numbers = self.numbers._replace(
+            units=sorted(set(units[~is_odd]) - {""}) or usual_units,
+            odd_units=self.numbers.unreadable.copy(),
+            is_percent=bool(2 * (cells["sign"] == "%").sum() > len(self.places)),
+        )
         self.factors[is_decorated] = cells["multiple"] * np.where(cells["bound"] == "<", 0.5, 1.0)
         digits = pa.array(cells["digits"].to_numpy(dtype=object), self.text.type)
         self.text = compute.replace_with_mask(self.text, pa.array(is_decorated), digits)
@@ -243,7 +250,7 @@ def _suffix_meanings(cells: pd.DataFrame, usual_units: Collection[str]) -> pd.Da
         del multiples["K"]
     if not suffixes.isdisjoint("ACDE"):  # grades of quality
         del multiples["B"]
-    if cells["has_sign"].any() or not suffixes.isdisjoint({"k", "K", "bn"}):  # and otherwise metres
+    if (cells["sign"] != "").any() or not suffixes.isdisjoint({"k", "K", "bn"}):  # and otherwise metres
         multiples["m"] = 1e6
     has_units = bool(usual_units) or any(
         suffix.strip() not in multiples and not _FLAGS.fullmatch(suffix) for suffix in suffixes - {"B"}
@@ -269,6 +276,17 @@ def _has_odd_unit(units: Any, series: Ints, usual_units: Collection[str], name: 
     is_expected = np.array([not unit or unit in re.findall(r"[^\s()\[\],_]+", name) for unit in distinct_texts])
     is_new = np.array([bool(usual_units) and unit not in usual_units for unit in distinct_texts])
     return ~is_expected[codes] & ((share.to_numpy() <= 0.5) | is_new[codes])
+
+
+def _has_odd_sign(signs: Any, series: Ints) -> Bools:
+    """Dollars among euros, or Fahrenheit among Celsius: any sign but its series' commonest."""
+    is_odd, is_signed = np.zeros(len(signs), dtype=np.bool_), signs != ""
+    codes, kinds = pd.factorize(signs[is_signed])
+    if len(kinds) > 1:
+        counts = np.zeros((series.max() + 2, len(kinds)), dtype=np.int64)  # the last is for rows of no series, -1
+        np.add.at(counts, (series[is_signed], codes), 1)
+        is_odd[is_signed] = codes != counts.argmax(axis=1)[series[is_signed]]
+    return is_odd
 
 
 def _likely_mark(text: pa.Array, marked: pa.Array, separator: str | None, name: Any) -> str:

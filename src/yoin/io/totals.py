@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
+from pyarrow import compute
 
 from yoin._base import Bools, Floats, Ints
 from yoin.io.cells import arrow_text, as_it_looks, has_words, is_empty, matches
@@ -38,7 +39,7 @@ def without_totals(
         encoded = text.dictionary_encode()
         sounds_so = matches(encoded.dictionary, TOTAL).copy()
         sounds_so[sounds_so] = [
-            as_it_looks(cell) not in labels for cell in encoded.dictionary.filter(sounds_so).to_pylist()
+            as_it_looks(cell) not in labels for cell in compute.filter(encoded.dictionary, sounds_so).to_pylist()
         ]
         called = sounds_so[encoded.indices]
         if called.any() and column_kind(frame.iloc[:, place]) != "text":

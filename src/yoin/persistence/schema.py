@@ -277,7 +277,7 @@ class Value:
             raise InputError("A model seeded with a generator cannot be saved: set random_state to a whole number.")
         if isinstance(value, datetime.date | pd.Period):
             return str(value)
-        if isinstance(value, pd.DateOffset | datetime.timedelta):
+        if isinstance(value, pd.offsets.BaseOffset | datetime.timedelta):
             return to_offset(value).freqstr
         if not hasattr(value, "__array__"):
             raise InputError(f"A model that holds a {type(value).__name__} cannot be saved: use numbers or text.")

@@ -112,6 +112,7 @@ class Observations:
     detail_names: tuple[str, ...] = ()  # of the columns of `rows.details`, folded
     tables: tuple[int, ...] = ()  # the digest of each table that was merged; none while the rows are one table
     unlisted_until: float | None = None  # the last instant of rows from a format that kept no `tables`
+    percentages: tuple[int, ...] = ()  # the places of the targets that are written with %
     has_local_times: bool = False  # whether the offsets were inferred from a zone, and not stated; never saved
 
     @property

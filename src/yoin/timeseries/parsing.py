@@ -65,6 +65,7 @@ def parse_table(table: Table, columns: Columns, options: ParseOptions) -> Parsed
         parser.faults,
         untimed=parser.untimed,
         detail_names=detail_names,
+        percentages=tuple(parser.percentages),
         has_local_times=parser.has_local_times,
     )
     return Parsed(observations, parser.state.notation, table.notes + parser.state.notes)
@@ -120,7 +121,7 @@ def _texts(column: pd.Series, numbers: Numbers) -> Any:
         return None
     texts = np.full(len(column), "", dtype=object)
     texts[places[is_dash]] = DASH
-    texts[places[is_unreadable]] = cells.filter(is_unreadable).to_numpy(zero_copy_only=False)
+    texts[places[is_unreadable]] = compute.filter(cells, is_unreadable).to_numpy(zero_copy_only=False)
     for code, is_code in numbers.codes.items():
         texts[is_code] = str(code)
     return texts
@@ -138,6 +139,7 @@ class _Parser:
         self.frame, self.separator, self.options = table.frame, table.dialect.separator, options
         self.columns, self.has_local_times = columns, False
         self.faults: list[Fault] = []
+        self.percentages: list[int] = []
         self.untimed: Untimed | None = None
         self.texts: dict[Any, Any] = {}  # for each column that has any, as in `Rows`
         self.row_numbers = table.frame.index.to_numpy(dtype=np.int64)
@@ -186,6 +188,8 @@ class _Parser:
                 if self.options.dash == "zero" and DASH not in numbers.codes:
                     values[texts == DASH, place] = 0.0
             target = place if are_targets else None
+            if are_targets and numbers.is_percent:
+                self.percentages.append(place)
             if numbers.odd_units is not None:
                 self._record_faults(
                     numbers.odd_units, [column.name], target, "whose unit is not that of the others: convert it"

@@ -16,7 +16,7 @@ from yoin.forecasting.evaluation.windows import Window
 from yoin.forecasting.results.intervals import Request
 from yoin.forecasting.source import Source
 from yoin.timeseries.inputs import Words
-from yoin.timeseries.observations import Observations, Rows
+from yoin.timeseries.observations import Rows
 
 _MANY_SERIES = 500  # from here on, the workers share the series of each window, and else they take a window each
 
@@ -71,7 +71,9 @@ def _truncated(whole: WholeTable, window: Window, ids: Ints) -> tuple[Source, di
     offsets = np.append(np.searchsorted(owners[is_kept], started), len(rows))
     truncated = replace(
         source,
-        observations=Observations([every.ids[id] for id in started], offsets, rows, [], every.absent_are_gaps),
+        observations=replace(
+            every, ids=[every.ids[id] for id in started], offsets=offsets, rows=rows, faults=[], untimed=None
+        ),
         options=replace(source.options, usual=replace(source.options.usual, words=words)),
         settings=replace(source.settings, horizon=window.horizon),
     )

@@ -27,7 +27,7 @@ def _extend_observations(observations: Tree) -> None:
     if rows["times"] is not None:
         last = (rows["times"] if rows["utc_offsets"] is None else rows["times"] - rows["utc_offsets"]).max().item()
     rows.update(texts=None, details=None)
-    observations.update(untimed=None, detail_names=[], tables=[], unlisted_until=last)
+    observations.update(untimed=None, detail_names=[], tables=[], percentages=[], unlisted_until=last)
     for fault in observations["faults"]:
         fault["is_row_kept"] = False
 

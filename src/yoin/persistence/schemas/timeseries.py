@@ -94,6 +94,7 @@ OBSERVATIONS = Record(
         "untimed": Maybe(_UNTIMED),
         "detail_names": ListOf(TEXT, tuple),
         "tables": ListOf(WHOLE, tuple),
+        "percentages": ListOf(WHOLE, tuple),
         "unlisted_until": Maybe(NUMBER),
     },
 )
@@ -131,6 +132,8 @@ PANEL = Record(
         "timeline_places": Array("series", kinds="i"),
         "starts": Array("series", kinds="i"),
         "notes": ListOf(ListOf(TEXT)),
+        "ceilings": Array("series"),
+        "in_periods": FLAG,
         "table_notes": ListOf(TEXT),
     },
 )

@@ -14,7 +14,7 @@ _CURRENCY = (
     r"|clp|sar|php|myr|rub|ngn|ars|vnd|uah|[$€£¥₹₩₽]"
 )
 _CURRENCY_NAME = r"currency|\b(ccy|curr?|devise|moneda|moeda|valuta|waluta)\b|währung|通貨|валюта"
-_UNIT_NAME = r"units?|uom|unit (of )?measure(ment)?|einheit|unité|unidad|単位"
+_UNIT_NAME = r"units?|uo ?m|unit (of )?measure(ment)?|einheit|unité|unidad|単位"
 _COUNT_NAME = r"\b(qty|quantity|units?|count|number|items|orders|pieces|pcs|menge|anzahl|volume|weight)\b|数量"
 _CONVERTED_NAME = rf"\b({_CURRENCY}|converted|base|home|reporting)\b"
 _STATUS_NAME = r"status|state|quality|flag|valid|\b(qc|qa|ok)\b|güte|qualit"

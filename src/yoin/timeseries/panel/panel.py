@@ -37,6 +37,8 @@ class Panel:
     timeline_places: Ints
     starts: Ints  # the timeline's row of each series' first value, which may be negative
     notes: list[list[str]]  # what it took to make each series regular
+    ceilings: Floats  # 100 for a series of percentages that never passed it, and else inf
+    in_periods: bool = False  # whether each row stands for the whole period from its time to the next
     table_notes: list[str] = field(default_factory=list)  # on the series together
     ended: tuple[int, ...] = ()  # the series that were filled with zeros to match their totals; never saved
 
@@ -118,7 +120,17 @@ def build_panel(
         raise InputError(summary_of(failures))
     assert rows
     notes = [*_notes_on_like_names(names), *_notes_on_empty_periods(rows)]
-    return _with_early_ends(replace(panel, table_notes=notes)), failures
+    if observations.percentages and aggregate != "sum":
+        percentages = {name for place, name in enumerate(names) if place % targets in observations.percentages}
+        panel = _with_ceilings(panel, percentages)
+    return _with_early_ends(replace(panel, in_periods=freq is not None, table_notes=notes)), failures
+
+
+def _with_ceilings(panel: Panel, percentages: set[Any]) -> Panel:
+    """A percentage that has never passed 100 is taken for a share of a whole."""
+    is_share = np.array([name in percentages for name in panel.names])
+    is_share &= np.fmax.reduceat(panel.values, panel.offsets[:-1]) <= 100
+    return replace(panel, ceilings=np.where(is_share, 100.0, np.inf))
 
 
 def _notes_on_like_names(names: list[Any]) -> list[str]:
@@ -242,6 +254,7 @@ def _trimmed(
         *_timelines(given, series),
         starts,
         [log.notes.get(own, []) for own in series.tolist()],
+        np.full(len(series), np.inf),
     )
 
 

@@ -32,7 +32,9 @@ def period_calendar(freq: Any, first: int = 0, *, keeps_weekday: bool = False) -
 
     W-FRI ends on Friday, and so starts on Saturday, unless it `keeps_weekday`. Row 0 is near `first`.
     """
-    text = to_offset(freq).freqstr if isinstance(freq, pd.DateOffset | datetime.timedelta) else str(freq).strip()
+    text = (
+        to_offset(freq).freqstr if isinstance(freq, pd.offsets.BaseOffset | datetime.timedelta) else str(freq).strip()
+    )
     if re.fullmatch(r"[0-9]*\.?[0-9]+", text) and float(text):
         return Steps(0.0, float(text))
     offset = _offset(text)

@@ -63,6 +63,7 @@ def with_totals(panel: Panel, ids: list[Any], columns: Columns, horizon: int | N
         sources=np.append(panel.sources, len(ids) + np.arange(len(names))),
         timeline_places=np.zeros(len(panel) + len(names), dtype=np.int64),
         starts=np.append(panel.starts, starts),
+        ceilings=np.append(panel.ceilings, np.full(len(names), np.inf)),
         notes=panel.notes + [_notes_on_lacking(lacking.get(name, [])) for name in names],
     )
     return Hierarchy(total, members)

@@ -55,7 +55,8 @@ def merged(old: Observations, new: Observations, are_transactions: bool, how: Ho
     notes = [note.format(counts[kind]) for kind, note in _NOTES.items() if counts[kind]]
     offsets = offsets_of(np.bincount(every.owners, minlength=len(ids)))
     rows = replace(every.rows, zone=arrived.rows.zone).take(_order(every))
-    return replace(old, offsets=offsets, rows=rows, faults=faults), notes
+    percentages = tuple(sorted({*old.percentages, *new.percentages}))
+    return replace(old, offsets=offsets, rows=rows, faults=faults, percentages=percentages), notes
 
 
 def _joined_ids(old: list[Any], new: list[Any]) -> tuple[list[Any], Ints]:

@@ -1,5 +1,6 @@
 """`yoin forecast`."""
 
+from copy import copy
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from yoin.forecasting.results.forecast import Results
     from yoin.timeseries.updating.merging import How
 
+_MAX_ELAPSED = 1000  # rows
+
 
 def forecast(
     given: ForecastOptions,
@@ -36,6 +39,7 @@ def forecast(
     adjust: Annotated[Path | None, option("Change it by the rows: series, from, to, factor or value.", "FILE")] = None,
     backtest: Annotated[Path | None, option("Write the backtest's predictions.", "FILE.csv")] = None,
     components: Annotated[Path | None, option("Write trend, seasons and effects: CSV, or a picture.", "FILE")] = None,
+    anomalies: Annotated[Path | None, option("Write the past rows that were far from expected.", "FILE.csv")] = None,
     save: options.Save = None,
     model: Annotated[Path | None, option("Continue a saved model with the rows in FILE.", "FILE")] = None,
     append: Annotated[bool, Option("--append", help="With --model: doubtful rows are additions.")] = False,
@@ -44,6 +48,7 @@ def forecast(
 ) -> None:
     """Forecast the series in a file. The forecast goes to standard output, and a report to standard error."""
     outputs = given.outputs | {"--backtest": backtest, "--components": components, "--save": save}
+    outputs |= {"--anomalies": anomalies}
     check_outputs(outputs, {"the input": given.file, "--model": model, "--adjust": adjust})
     if (append and replace) or ((append or replace) and not model):
         raise InputError("--append and --replace settle what an update leaves open: give one of them, with --model.")
@@ -51,7 +56,8 @@ def forecast(
     from yoin.forecasting.side_tables import side_file
     from yoin.persistence.files import model_bytes
 
-    result_options = given.result_options | {"by": by, "adjust": side_file("adjust", adjust)}
+    result_options = given.result_options
+    result_options.update(by=by, adjust=side_file("adjust", adjust))
     how: How = "append" if append else "replace" if replace else None
     with model_lock(save):
         if model:
@@ -67,11 +73,15 @@ def forecast(
             **given.workers(table, stored),
         )
         with announcing_compilation():
+            saved = copy(forecaster)
             forecaster = forecaster.update(table, how=how) if model else forecaster.fit(table, **given.columns)
             if save and not overwrite and not (model and is_same_file(model, save)):
                 refuse_to_lose_rows(save, forecaster)
             results = forecaster.results(**result_options)
+            results = _with_news(results, saved) if model else results
             files = _files(given, results, components)
+            if anomalies:
+                files[anomalies] = forecast_csv(results.anomalies())
             if given.report:
                 files[given.report] = yoin.report.html(results, title=given.title(forecaster.columns_)).encode()
         if backtest:
@@ -84,6 +94,18 @@ def forecast(
         deliver(printed, None, files, forecast_summary(results))
     if results.failures:
         raise typer.Exit(EXIT_SOME_FAILED)
+
+
+def _with_news(results: "Results", saved: "yoin.Forecaster") -> "Results":
+    """The saved model looks ahead at least as far as the first new step, unless it lacks the inputs for that."""
+    try:
+        earlier = saved.results()
+    except InputError:  # it never had a forecast
+        return results
+    elapsed = results.rows_since(earlier)
+    if not saved.columns_.inputs and max(future.horizon for future in earlier.futures) <= elapsed <= _MAX_ELAPSED:
+        earlier = saved.results(elapsed + 1)
+    return results.since(earlier)
 
 
 def _files(given: ForecastOptions, results: "Results", components: Path | None) -> dict[Path, bytes]:
@@ -102,4 +124,4 @@ def _printed(given: ForecastOptions, results: "Results") -> bytes:
         return b"" if given.out else forecast_csv(results.table())
     series = [result.summary() for result in results.series]
     parts = {"forecast": results.table(), "series": series, "verdict": asdict(results.verdict)}
-    return json_bytes(parts, results.failures, results.notes)
+    return json_bytes(parts | (results.news.tables() if results.news else {}), results.failures, results.notes)

@@ -20,6 +20,9 @@ _NO_BACKTEST = "Too short to backtest: the forecast and its interval rest on how
 
 
 def forecast_summary(results: Results) -> Iterator[str]:
+    for listing in results.news.listings() if results.news else []:
+        yield listing.heading
+        yield from aligned([[name[:_MAX_NAME], *cells] for name, *cells in listing.rows]) if listing.rows else []
     yield from results.notes
     if len(results.series) <= _MAX_IN_FULL:
         drivers = _drivers(results, results.series)

@@ -319,6 +319,10 @@ class Forecaster(BaseEstimator):
         """Trend, seasons, holidays, each input and the rest, over all times. See `Results.components`."""
         return self.results(horizon, X).components()
 
+    def anomalies(self) -> pd.DataFrame:
+        """The rows of the history that lie far from what was expected of them. See `Results.anomalies`."""
+        return self._results_on_the_past().anomalies()
+
     @property
     def backtest_(self) -> pd.DataFrame:
         check_is_fitted(self, "fitted_")
@@ -342,6 +346,14 @@ class Forecaster(BaseEstimator):
     def _refit(self) -> None:
         """On the same rows, after a change of setting."""
         self.fitted_ = self._source(self._settings(self.seed_)).fitted()
+
+    def _results_on_the_past(self) -> Results:
+        """What they say of the history needs no future inputs, so the last ones stand in for any that are lacking."""
+        check_is_fitted(self, "fitted_")
+        panel, fit = self.fitted_.panel, self.fitted_.fit
+        ahead = np.maximum(panel.future_lengths, max(part.horizon for part in fit.parts))
+        fitted = replace(self.fitted_, panel=panel.with_inputs_held(panel.lengths + ahead))
+        return self._source(fit.settings).results(fitted, Request(checked_levels(self.level), [], "mean"))
 
     def _source(self, settings: Settings) -> Source:
         notes, options = [_REFITTED] * self.refitted_ + self.notes_, self._parse_options(self.notation_)

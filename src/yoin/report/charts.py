@@ -1,6 +1,7 @@
 """The numbers behind each series' charts, as compact JSON that keeps the page small enough to mail."""
 
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ _SERIES_AT_ONCE = 200
 
 def as_json(value: Any) -> str:
     """Safe inside a script element."""
-    return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, check_circular=False).replace("<", "\\u003c")
 
 
 class Charts:
@@ -32,6 +33,7 @@ class Charts:
         self.axes: list[str] = []
         self._results, self._budget, self._size = results, budget, 0
         self._axis_places: dict[tuple[int, ...], int] = {}
+        self._labels: dict[tuple[Any, int], str] = {}
         with progress("Writing the report", len(series)) as advance:
             self._add(series[:1], _MAX_ROWS)
             rows = budget / (len(series) * _BYTES_A_ROW)
@@ -50,9 +52,21 @@ class Charts:
             if self._size >= self._budget:
                 return
             own_rows = max(rows, _MIN_ROWS, len(series.values), series.tested_steps)
-            chart = _chart(series, components[series.number] if series.result else None, own_rows)
+            chart = _chart(series, self._parts(series, components, own_rows), own_rows)
             self.texts.append(as_json(chart | {"axis": self._axis(series, own_rows)}))
             self._size += len(self.texts[-1])
+
+    def _parts(self, series: SeriesOverview, components: dict[int, dict[Any, Floats]], rows: int) -> dict[str, Floats]:
+        """Those to draw, by their labels, over so many last rows and the horizon."""
+        if not series.result:
+            return {}
+        shown = {name: values[-rows - len(series.values) :] for name, values in components[series.number].items()}
+        parts: dict[str, Floats] = {}
+        for name, values in main_components(shown, _MAX_COMPONENTS).items():
+            if (key := (name, id(series.timeline))) not in self._labels:
+                self._labels[key] = printable(component_name(name, series.timeline))
+            parts[self._labels[key]] = values + parts.get(self._labels[key], 0.0)
+        return parts
 
     def _axis(self, series: SeriesOverview, rows: int) -> int:
         """The place of the times of so many last rows, and of the horizon."""
@@ -66,10 +80,10 @@ class Charts:
         return self._axis_places[key]
 
 
-def _chart(series: SeriesOverview, components: dict[Any, Floats] | None, rows: int) -> dict[str, Any]:
+def _chart(series: SeriesOverview, parts: dict[str, Floats], rows: int) -> dict[str, Any]:
     """Every array ends with the history or with the horizon, and holds whole numbers of the last decimal."""
     history, decimals = series.history[-rows:], _decimals(series)
-    first, shown = len(series.history) - len(history), len(history) + len(series.values)
+    first = len(series.history) - len(history)
 
     def whole(values: Any) -> list[Any]:
         numbers = np.rint(np.multiply(values, 10.0**decimals))
@@ -79,8 +93,6 @@ def _chart(series: SeriesOverview, components: dict[Any, Floats] | None, rows: i
         return np.where(is_known, np.where(is_known, numbers, 0).astype(np.int64), np.array(None)).tolist()
 
     tests = {seen - first: own for seen, own in series.tests.items() if seen + len(own) > first}
-    parts = components and main_components({name: own[-shown:] for name, own in components.items()}, _MAX_COMPONENTS)
-    names = [printable(component_name(name, series.timeline)) for name in parts or []]
     chart: dict[str, Any] = {
         "decimals": decimals,
         "history": whole(history),
@@ -88,7 +100,7 @@ def _chart(series: SeriesOverview, components: dict[Any, Floats] | None, rows: i
         "tests": list(zip(tests, whole(list(tests.values())), strict=True)),
         "errors": whole(series.errors_by_step.T),
         "outliers": (series.outliers[series.outliers >= first] - first).tolist(),
-        "parts": list(zip(names, whole(list((parts or {}).values())), strict=True)),
+        "parts": list(zip(parts, whole(list(parts.values())), strict=True)),
         "notes": [printable(note) for note in series.notes],
     }
     if series.unadjusted is not None:
@@ -100,8 +112,8 @@ def _chart(series: SeriesOverview, components: dict[Any, Floats] | None, rows: i
 
 def _decimals(series: SeriesOverview) -> int:
     """Enough to show a hundredth of a typical change, and few enough for JavaScript's whole numbers."""
-    values = np.append(series.history[-_MAX_ROWS:], series.values[:, 0])
+    values = np.concatenate([series.history[-_MAX_ROWS:], series.values[:, 0]])
     values = values[~np.isnan(values)]
     size = np.abs(values).max() or 1.0
-    change = np.abs(np.diff(values / size)).mean() * size or size
-    return int(min(max(2 - np.floor(np.log10(change)), 0), 13 - np.floor(np.log10(size)), 300))
+    change = np.abs(values[1:] - values[:-1]).sum() / max(len(values) - 1, 1) or size
+    return int(min(max(2 - math.floor(math.log10(change)), 0), 13 - math.floor(math.log10(size)), 300))

@@ -53,6 +53,7 @@ def content_of(source: Results | Evaluation) -> dict[str, Any]:
         "subject": _subject(lead, running, assessment),
         "headline": headline,
         "outlook": outlook,
+        "news": results.news.listings() if results and results.news else [],
         "verdict": assessment.verdict,
         "count": len(sound) + len(failures),
         "flagged": sum(attention.stakes[each.number] > 0 for each in sound) + len(failures),

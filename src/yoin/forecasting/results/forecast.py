@@ -1,6 +1,7 @@
 """What a forecast holds: its table, its sample paths, what explains it, and how far to trust it."""
 
 from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,9 @@ from yoin._base.checks import whole_number
 from yoin._base.ragged import taken
 from yoin.errors import InputError, option
 from yoin.forecasting.pipeline import Fit, Forecasts
+from yoin.forecasting.results.explanation.anomalies import Anomalies, anomalies_of
 from yoin.forecasting.results.explanation.components import components_table, parts_of
+from yoin.forecasting.results.explanation.news import News, news_of, rows_seen
 from yoin.forecasting.results.future.adjustments import Adjustment
 from yoin.forecasting.results.future.future import Future
 from yoin.forecasting.results.future.periods import PeriodSums, period_sums
@@ -60,6 +63,7 @@ class Results:
     failures: dict[Any, str]
     table_notes: list[str]
     adjustment: Adjustment | None = None  # for the whole panel
+    news: News | None = None
 
     def __repr__(self) -> str:
         return f"<Results: {self._size()}>"
@@ -147,7 +151,7 @@ class Results:
                 kept.append(Forecasts(own, taken(prediction, places)))
         if not kept:
             raise InputError(f"None of the series {list(names)!r:.80} has a forecast.")
-        return replace(self, forecasts=kept)
+        return replace(self, forecasts=kept, news=None)
 
     def sample(self, paths: int = 1000) -> Floats:
         """Possible futures, whose errors are correlated across the steps as the backtest's are.
@@ -185,11 +189,51 @@ class Results:
         """
         return components_table(self.fit, (self if names is None else self.only(names)).futures)
 
+    def anomalies(self) -> pd.DataFrame:
+        """The rows of the history that lie far from what was expected of them, the worst first.
+
+        A row's season, its holidays and its known inputs are expected. A stretch of rows that are odd together counts
+        as well as a spike.
+
+        Returns
+        -------
+        DataFrame
+            The columns series (if there are several), time, actual, expected, lower, upper and surprise. A row between
+            lower and upper would not have been listed. The surprise is a normal score, below zero for a low row; the
+            rows of a stretch share that of the stretch.
+        """
+        return self._anomalies.table(self.history)
+
+    def since(self, earlier: "Results") -> "Results":
+        """The same forecast, whose summary and report lead with what has changed since an earlier one.
+
+        Parameters
+        ----------
+        earlier : Results
+            From before an update.
+
+        Returns
+        -------
+        Results
+            Its `news.tables()` has the new rows that surprised, and how far each forecast has moved.
+        """
+        news, later = news_of(self.futures, earlier.futures, self._anomalies), copy(self)
+        later.news = news
+        return later
+
+    def rows_since(self, earlier: "Results") -> int:
+        """The most rows that any series has gained."""
+        return int((self.history.lengths - rows_seen(self.history, earlier.history)[1]).max())
+
     def parts(self, numbers: Sequence[int]) -> Iterator[tuple[int, dict[Any, Floats]]]:
         """The components of the series at those places in the panel, as arrays, in any order."""
         for future in self.futures:
             for parts in parts_of(self.fit, future, np.flatnonzero(np.isin(future.series, numbers))):
                 yield from parts.by_series()
+
+    @cached_property
+    def _anomalies(self) -> Anomalies:
+        return anomalies_of(self.fit, self.futures)
 
     @property
     def _numbers(self) -> Ints:

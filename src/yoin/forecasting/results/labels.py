@@ -44,7 +44,7 @@ def component_name(component: Any, timeline: Timeline) -> str:
 
 def main_components(parts: dict[Any, Floats], most: int) -> dict[Any, Floats]:
     """One series' components without those that are always zero. The smallest may be summed."""
-    sizes = {name: np.abs(values).mean() for name, values in parts.items()}
+    sizes = dict(zip(parts, np.abs(list(parts.values())).sum(axis=1).tolist(), strict=True))
     least = 1e-9 * max(sizes.values())
     names = [name for name in parts if name == "trend" or sizes[name] > least]
     if len(names) <= most:

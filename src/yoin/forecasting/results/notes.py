@@ -64,7 +64,8 @@ def _cautions(history: History, series: int, prediction: Prediction, values: Flo
     if findings.doubt:
         yield "Its last rows may be a passing blip or a new level, so the interval allows for both."
     columns = zip(history.panel.input_columns, findings.outside, strict=False)
-    if outside := dict.fromkeys(column.name for column, is_outside in columns if is_outside):
+    outside = dict.fromkeys(column.name for column, is_outside in columns if is_outside)
+    if outside and not history.is_total[series]:  # whose inputs are only the average of its parts'
         yield f"The future of {listed(outside)} is far outside its past, so its effect is unknown and held back."
     if unseen := _months_never_seen(history, series, len(values)):
         yield f"It has never had a value in {', '.join(unseen)}, so the forecast for those months is a guess."

@@ -10,6 +10,7 @@ from yoin.forecasting.results.forecast import Results
 from yoin.forecasting.results.overview import SeriesOverview
 from yoin.timeseries.calendars.grids import Clock, Months
 
+_MAX_RANGES = 500  # of the first series: the interval of a sum takes sample paths
 _MAX_GAPS = 0.1  # of the stretch that a forecast is compared with
 
 
@@ -27,10 +28,11 @@ class Outlook(NamedTuple):
 def outlooks(results: Results | None, all_series: list[SeriesOverview], by_year: bool) -> list[Outlook]:
     """`by_year` compares with a year earlier, and else with the latest stretch."""
     ranges: dict[int, Floats] = {}
+    ranged = [series.number for series in all_series[:_MAX_RANGES] if series.result]
     for future in results.futures if results else []:
-        sums = future.sums(np.arange(len(future.series)), np.zeros(1), np.array([float(future.horizon)]))
-        widest = 2 * len(future.request.levels)
-        ranges |= zip(future.series.tolist(), sums[:, 0, widest - 1 : widest + 1], strict=True)
+        if len(places := np.flatnonzero(np.isin(future.series, ranged))):
+            sums, widest = future.sums(places, np.zeros(1), np.array([future.horizon])), 2 * len(future.request.levels)
+            ranges |= zip(future.series[places].tolist(), sums[:, 0, widest - 1 : widest + 1], strict=True)
     is_summed = bool(results and results.request.cumulative)
     return [_outlook(series, ranges.get(series.number), is_summed, by_year) for series in all_series]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class SeriesOverview:
 
     @property
     def tested_steps(self) -> int:
-        return int(self.assessment.past.horizons[self.number]) if self.tests else 0
+        return int(self.assessment.past.horizons[self.number]) if self.assessment.by_series.rows[self.number] else 0
 
     @property
     def errors_by_step(self) -> Floats:
@@ -64,10 +65,12 @@ class SeriesOverview:
         followed in a picture. They are NaN where they were not scored.
         """
         past, found, free_until = self.assessment.past, {}, np.inf
-        cutoffs, forecasts = past.tests_of(self.number, [past.methods[0].forecast])
-        for seen, own in zip(cutoffs.tolist()[::-1], forecasts[::-1, :, 0], strict=True):
-            if seen + len(own) <= free_until:
-                found[seen], free_until = own, seen
+        (first, end), steps = past.offsets[self.number : self.number + 2].tolist(), self.tested_steps
+        edges = [*(first + np.flatnonzero(past.starts_test[first:end])).tolist(), end]
+        for start, stop in reversed(list(pairwise(edges))):
+            if (seen := int(past.seen[start])) + steps <= free_until:
+                found[seen], free_until = np.full(steps, np.nan), seen
+                found[seen][past.row[start:stop] - seen] = past.methods[0].forecast[start:stop]
         return dict(reversed(found.items()))
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.ragged import taken
 from yoin.errors import InputError, option
 from yoin.forecasting.ensemble.distribution import Distribution
 from yoin.forecasting.pipeline import Forecasts
@@ -39,7 +40,7 @@ class Adjustment(NamedTuple):
 
     def of(self, forecasts: Forecasts) -> "Adjustment":
         """From that of the whole panel."""
-        return self._make(part[forecasts.part.series, : forecasts.horizon] for part in self)
+        return taken(self, (forecasts.part.series, slice(forecasts.horizon)))
 
 
 def adjustment_of(history: History, forecasts: list[Forecasts], changes: list[Change]) -> Adjustment:

@@ -1,0 +1,94 @@
+"""A planner's week: an update that says what changed, sums by period, and adjustments."""
+
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pages import parsed
+from sales import DAYS, shops
+
+import yoin as package
+
+OPTIONS = "--id shop --id item --target units"
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text), parse_dates=["time"])
+
+
+@pytest.fixture
+def week(yoin):
+    """A saved model and its forecast, and a further week in which south/nuts has collapsed."""
+    sales = shops().drop(columns="promotion")
+    sales["units"] = np.random.default_rng(0).poisson(np.repeat([40, 20, 90, 10], len(DAYS)))
+    sales.loc[(sales["date"] >= DAYS[-5]) & (sales["shop"] + sales["item"] == "southnuts"), "units"] = 30
+    sales[sales["date"] < DAYS[-7]].to_csv("history.csv", index=False)
+    sales[sales["date"] >= DAYS[-7]].to_csv("week.csv", index=False)
+    return table(yoin(f"forecast history.csv {OPTIONS} --save model").out)
+
+
+def test_an_update_leads_with_what_surprised_and_what_moved(yoin, week):
+    out, err = yoin("forecast week.csv --model model --save model --json --report r.html --anomalies odd.csv")
+    content, words = json.loads(out), parsed(Path("r.html").read_text(encoding="utf-8"))[0]
+    assert err.startswith("5 of the 28 new row(s) surprised:")
+    assert words.index("5 of the 28 new row(s) surprised") < words.index("moved most") < words.index("How far to trust")
+    assert {(row["series"], row["actual"]) for row in content["surprises"]} == {("south/nuts", 30)}
+
+    now, [move, *_] = pd.DataFrame(content["forecast"]).query("series == 'south/nuts'"), content["moves"]
+    assert (move["series"], move["from"], move["to"]) == ("south/nuts", "2023-07-20", "2023-07-26")
+    sums = [week.query("series == 'south/nuts'")["forecast"][7:].sum(), now["forecast"][:7].sum()]
+    assert [move["before"], move["after"]] == pytest.approx(sums, rel=1e-5)
+    assert all(f"{move['after'] / move['before'] - 1:+.1%}" in text for text in (err, words))
+
+    saved = package.load("model")
+    assert saved.results().news is None
+    assert_allclose(pd.read_csv("odd.csv")["surprise"], saved.anomalies()["surprise"], rtol=1e-5)
+    assert yoin("forecast week.csv --model model").err.startswith("There is no new row.\nNo forecast has moved")
+
+
+def test_a_saved_forecast_that_has_run_out_is_carried_on_for_the_comparison(yoin, week):
+    yoin(f"forecast history.csv {OPTIONS} --horizon 1 --save short")
+    [move, *_] = json.loads(yoin("forecast week.csv --model short --json").out)["moves"]
+    assert (move["series"], move["from"], move["before"]) == ("south/nuts", "2023-07-20", pytest.approx(90, rel=0.1))
+
+
+def test_an_adjustment_is_in_the_periods_and_not_in_the_model(yoin, week):
+    Path("known.csv").write_text("Shop;Item;From;To;Factor\nnorth;tea;24.07.2023;30.07.2023;1,5\n")
+    plain, adjusted = (
+        table(yoin(f"forecast week.csv --model model --save model --by W {option}").out)
+        for option in ("", "--adjust known.csv")
+    )
+    assert_allclose(adjusted["forecast"] / plain["forecast"], [1, 1, 1, 1.5, 1, 1, 1, 1], rtol=1e-4)
+    assert_allclose(package.load("model").forecast(by="W")["forecast"], plain["forecast"], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("north/tea,2023-07-20,2023-07-21,2\nwest/tea,2023-07-20,2023-07-21,2", "In --adjust, row 3: no series"),
+        ("north/*,2023-07-20,2023-07-21,2", "add --totals"),
+        ("north/tea,01/08/2023,02/08/2023,2", "could be day first or month first"),
+    ],
+)
+def test_a_wrong_adjustment_stops_the_run_and_saves_nothing(yoin, week, rows, message):
+    Path("known.csv").write_text(f"series,from,to,factor\n{rows}\n")
+    before = Path("model").read_bytes()
+    assert message in yoin("forecast week.csv --model model --save model --adjust known.csv", 1).err
+    assert Path("model").read_bytes() == before
+
+
+def test_the_summary_gives_the_drivers_and_the_series_that_most_need_a_look(yoin):
+    weekly = np.array([0.8, 0.8, 0.9, 1, 1.2, 1.5, 0.8])[DAYS.day_of_week]
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(100 * weekly[:, None], (200, 20)), DAYS.rename("date"))
+    counts.iloc[-1, 17] = 900
+    counts.add_prefix("item ").melt(ignore_index=False).to_csv("many.csv")
+    out, err = yoin("forecast many.csv --id variable --json")
+    assert next(line for line in err.splitlines() if line.startswith("    item")).startswith("    item 17")
+    assert "rests on a level" in err
+    assert "the weekly pattern (-" in err
+    assert "gate" not in err
+    assert json.loads(out)["series"][0]["weights"]

@@ -57,14 +57,14 @@ class TestOrders:
 
     def test_orders_that_differ_only_in_an_unused_column_are_different(self, send):
         later = "3,2024-07-19,1;4,2024-07-19,2;5,2024-07-19,3"
-        assert "already has other rows" in send(later, status=1).err
+        assert "already has other rows, one that differs only in order:" in send(later, status=1).err
         for _ in range(2):
             send(later, "--append")
             assert history()[-1] == 9
 
     def test_a_file_with_other_columns_is_matched_on_those_that_both_have(self, send):
         send("2024-07-19,1,web;2024-07-19,2,shop;2024-07-19,3,web", header="date,qty,channel")
-        send("web,2024-07-19,1,1.0;web,2024-07-19,2,2;web,2024-07-19,3,7", header="Channel,date,qty,ORDER")
+        send('web,2024-07-19,1,1.0;web,2024-07-19,2,"2,0";web,2024-07-19,3,7', header="Channel,date,qty,ORDER")
         assert history()[-1] == 6
 
     def test_with_append_only_a_whole_file_that_came_before_is_left_out(self, send, yoin):
@@ -107,7 +107,11 @@ class TestOverwriting:
         yoin("forecast today.csv --id item --save m --overwrite")
         assert Path("m").read_bytes() != before
 
-    def test_so_does_one_from_another_model(self, yoin):
+    def test_a_day_that_makes_no_model_by_itself_gets_the_same_advice(self, yoin):
+        pd.read_csv("old.csv")[-2:].to_csv("today.csv", index=False)
+        assert "give --model m" in yoin("forecast today.csv --save m", 1).err
+
+    def test_a_save_from_another_model_stops_too(self, yoin):
         pd.read_csv("old.csv")[-6:].to_csv("today.csv", index=False)
         yoin("forecast today.csv --id item --save other")
         assert "--overwrite" in yoin("forecast today.csv --model other --save m", 1).err

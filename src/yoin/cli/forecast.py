@@ -22,7 +22,7 @@ from yoin.cli.outputs import (
     model_lock,
     picture_bytes,
 )
-from yoin.cli.saved_job import continued, later_rows, refuse_to_lose_rows
+from yoin.cli.saved_job import continued, later_rows, losing_no_rows
 from yoin.cli.terminal import announcing_compilation
 from yoin.errors import InputError
 
@@ -72,11 +72,14 @@ def forecast(
             level=result_options["level"] or forecaster.level,
             **given.workers(table, stored),
         )
+        is_replaced_on_purpose = overwrite or (model and save and is_same_file(model, save))
         with announcing_compilation():
             saved = copy(forecaster)
-            forecaster = forecaster.update(table, how=how) if model else forecaster.fit(table, **given.columns)
-            if save and not overwrite and not (model and is_same_file(model, save)):
-                refuse_to_lose_rows(save, forecaster)
+            with losing_no_rows(None if is_replaced_on_purpose else save, forecaster):
+                if model:
+                    forecaster.update(table, how=how)
+                else:
+                    forecaster.fit(table, **given.columns)
             results = forecaster.results(**result_options)
             results = _with_news(results, saved) if model else results
             files = _files(given, results, components)

@@ -1,5 +1,7 @@
 """A forecast that goes on from run to run: the model that `--model` opens, and the file that `--save` replaces."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -90,19 +92,32 @@ def later_rows(given: ForecastOptions, forecaster: "Forecaster") -> "Table":
     )
 
 
-def refuse_to_lose_rows(path: Path, forecaster: "Forecaster") -> None:
-    """A forecaster's file may be the only copy of its history, and forgetting `--model` is easy."""
-    from yoin.persistence.files import read_as_saved
+@contextmanager
+def losing_no_rows(path: Path | None, forecaster: "Forecaster") -> Iterator[None]:
+    """The block fits a model that will replace this file, which may be the only copy of a history.
+
+    Forgetting `--model` is easy, and it may also be why the block fails, since one day's rows make no model.
+    """
     from yoin.timeseries.updating.losses import first_loss
 
+    old = _forecaster_in(path) if path else None
+    if old is None:
+        yield
+        return
+    remedy = f"give --model {path} to add to that model, or --overwrite to replace it"
     try:
-        old = read_as_saved(path).model if path.is_file() else None
-    except InputError:  # it is no model, or a damaged one
-        return
-    if old is None or not hasattr(old, "observations_"):
-        return
+        yield
+    except InputError as error:
+        raise InputError(f"{error} Also, {path} holds a model already: {remedy}.") from None
     if loss := first_loss(old.observations_, old.columns_, forecaster.observations_, forecaster.columns_):
-        raise InputError(
-            f"--save {path} would lose {loss} that the file holds and the new model lacks: "
-            f"give --model {path} to add to that model, or --overwrite to replace it."
-        )
+        raise InputError(f"--save {path} would lose {loss} that the file holds and the new model lacks: {remedy}.")
+
+
+def _forecaster_in(path: Path) -> "Forecaster | None":
+    from yoin.persistence.files import read_as_saved
+
+    try:
+        model: Any = read_as_saved(path).model if path.is_file() else None
+    except InputError:  # it is no model, or a damaged one
+        return None
+    return model if hasattr(model, "observations_") else None

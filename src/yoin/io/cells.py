@@ -94,7 +94,8 @@ def without_idle_zeros(text: pa.Array) -> pa.Array:
 def digests(column: pd.Series) -> Any:
     """For each cell, a number of 32 bits that is never 0, and the same whether the cell is typed or is text."""
     encoded = arrow_text(column).dictionary_encode()
-    cells = without_idle_zeros(encoded.dictionary)
+    cells = compute.utf8_normalize(encoded.dictionary, "NFKD")
+    cells = without_idle_zeros(compute.replace_substring(cells, ",", "."))  # either decimal mark
     cells = compute.if_else(is_among(cells, MISSING), "", compute.utf8_lower(cells))
     hashes = pd.util.hash_array(cells.to_numpy(zero_copy_only=False), categorize=False)
     return (hashes.astype(np.int32) | 1)[encoded.indices]

@@ -103,7 +103,7 @@ def _text_table(
     text = containers.decoded(content, found)
     legacy = None if found.lower().startswith(("utf", "ascii")) else found
     guess = [f"Guessed that the text is in {legacy}; if names look garbled, give --encoding."]
-    notes = guess if legacy and not encoding else []
+    notes = guess if legacy and not (encoding or usual.encoding) else []
     if re.search(r"(?im)^@(relation|problemname)\b", text[:_PREAMBLE]) and re.search(
         r"(?im)^@data\b", text[:_PREAMBLE]
     ):

@@ -135,7 +135,7 @@ def _with_transactions(
 
     found = Comparison(stored, meeting.take(~is_plan(meeting.rows)), old.untimed, new.take(~is_plan(new.rows)))
     if how is None:
-        return plans + merged_transactions(found, old.ids, counts)
+        return plans + merged_transactions(found, old, counts)
     is_unlisted = old.unlisted_until is not None and bool((found.new.rows.instants <= old.unlisted_until).all())
     came_before = is_unlisted or table_digest(new) in (old.tables or [table_digest(stored)])
     return plans + appended(found, came_before, counts)

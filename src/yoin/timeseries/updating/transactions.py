@@ -1,13 +1,15 @@
 """Merge rows of which a time may have many, such as orders. New ones are added, unless they are known to be repeats."""
 
 from collections import Counter
-from typing import Any
+from itertools import compress
 
 import numpy as np
 
 from yoin._base import Bools
 from yoin._base.checks import as_list
 from yoin.errors import InputError, setting
+from yoin.io.columns import listed
+from yoin.timeseries.observations import NO_DETAIL, Observations, Rows
 from yoin.timeseries.panel.timeline import spelled
 from yoin.timeseries.updating.matching import Comparison, Entries, slots
 
@@ -25,7 +27,7 @@ def appended(found: Comparison, came_before: bool, counts: Counter[str]) -> Entr
     return found.meeting.take(~is_corrected) + found.new.take(~(found.is_repeat & is_again))
 
 
-def merged_transactions(found: Comparison, ids: list[Any], counts: Counter[str]) -> Entries:
+def merged_transactions(found: Comparison, stored: Observations, counts: Counter[str]) -> Entries:
     """The same with no word from the user. A table that has all of a time's stored rows may add to them."""
     stored_slots, new_slots = slots(found.meeting, found.new)
     is_absent = ~found.is_repeated & (found.candidates < 0)
@@ -40,7 +42,7 @@ def merged_transactions(found: Comparison, ids: list[Any], counts: Counter[str])
     if (is_doubtful := is_fresh & np.isin(new_slots, stored_slots[is_left])).any():
         place = int(is_doubtful.argmax())
         others = found.meeting.take(is_left & (stored_slots == new_slots[place]))
-        raise InputError(_doubt(found.new, place, others, ids))
+        raise InputError(_doubt(found.new, place, others, stored))
     counts.update(corrected=int(is_corrected.sum()), repeated=int(found.is_repeat.sum()))
     return found.meeting.take(~is_corrected) + found.new.take(~found.is_repeat)
 
@@ -52,12 +54,25 @@ def _corrected(found: Comparison, is_plain: Bools) -> Bools:
     return is_corrected
 
 
-def _doubt(new: Entries, place: int, others: Entries, ids: list[Any]) -> str:
-    name = "/".join(map(str, as_list(ids[new.owners[place]])))
-    unreadable = others.rows.cell_texts[np.isinf(others.rows.cells)]
-    remark = f", one with {unreadable[0][:40]!r} for a number" if any(unreadable[:1]) else ""
+def _doubt(new: Entries, place: int, others: Entries, stored: Observations) -> str:
+    name = "/".join(map(str, as_list(stored.ids[new.owners[place]])))
+    remark = _remark(new.rows.take(slice(place, place + 1)), others.rows, stored.detail_names)
     return (
         f"{name and name + ': '}Row {new.rows.numbers[place]} is for {spelled(new.rows.times[place])}, which already "
         f"has other rows{remark}: choose {setting('how', 'append')} to add the new rows, "
         f"or {setting('how', 'replace')} if they correct those."
     )
+
+
+def _remark(row: Rows, others: Rows, detail_names: tuple[str, ...]) -> str:
+    """On the stored row that the new one may be meant to correct, if there is such a row."""
+    unreadable = others.cell_texts[np.isinf(others.cells)]
+    if any(unreadable[:1]):
+        return f", one with {unreadable[0][:40]!r} for a number"
+    is_alike = np.isclose(others.cells, row.cells, rtol=0, atol=0, equal_nan=True).all(axis=1)
+    if row.details is None or not is_alike.any():
+        return ""
+    details = others.details[is_alike]
+    differs = (details != row.details) & (details != NO_DETAIL) & (row.details != NO_DETAIL)
+    nearest = differs[differs.sum(axis=1).argmin()]
+    return f", one that differs only in {listed(compress(detail_names, nearest))}" if nearest.any() else ""

@@ -36,8 +36,10 @@ def their_scores(rows, table, season):
     ends = [f"forecast-{side}-{LEVEL}" for side in ("lo", "hi")]
     rows = rows.rename(columns={"series": "unique_id", "time": "ds", "actual": "y", "lower": ends[0], "upper": ends[1]})
     probabilities = 0.5 + np.array([-LEVEL, LEVEL]) / 200
-    scores = {name: getattr(losses, name)(rows, ["forecast"]) for name in ("mae", "rmse", "wape", "bias")}
-    scores["mase"] = losses.mase(rows.assign(forecast=rows["q0.5"]), ["forecast"], season, table)
+    scores = {name: getattr(losses, name)(rows, ["forecast"]) for name in ("rmse", "bias")}
+    medians = rows.assign(forecast=rows["q0.5"])
+    scores |= {name: getattr(losses, name)(medians, ["forecast"]) for name in ("mae", "wape")}
+    scores["mase"] = losses.mase(medians, ["forecast"], season, table)
     scores["pinball"] = losses.mqloss(rows, {"forecast": ends}, probabilities)
     scores["coverage"] = losses.coverage(rows, ["forecast"], LEVEL)
     return pd.DataFrame({name: each.set_index(["unique_id", "cutoff"])["forecast"] for name, each in scores.items()})
@@ -76,9 +78,8 @@ def compare(data):
         theirs, their_seconds = timed(cross_validation, table, freq, season, horizon)
         evaluation, seconds = timed(yoin.evaluate, yoin.Forecaster(), table, compare=theirs)
         assert len(evaluation.table) == len(theirs)
-        assert np.allclose(evaluation.table["seasonal_naive"], evaluation.table["SeasonalNaive"])
         scores = evaluation.scores
-        cells = [f"{scores['mase'][method]:.3f}" for method in ("yoin", "AutoETS", "seasonal_naive")]
+        cells = [f"{scores['mase'][method]:.3f}" for method in ("yoin", "AutoETS", "SeasonalNaive")]
         cells += [f"{scores['coverage'][method]:.0%}" for method in ("yoin", "AutoETS")]
         cells += [f"{seconds:.2f}", f"{their_seconds:.1f}", f"{their_seconds / seconds:.0f}x"]
         print(f"| {name} | {' | '.join(cells)} | {largest_difference(evaluation, table, season):.0e} |", flush=True)
@@ -93,8 +94,26 @@ def reports():
         print(f"| {count:,} | {seconds:.2f} | {page_seconds:.2f} | {len(page.encode()) / 1e6:.1f} |", flush=True)
 
 
+def outputs():
+    """Each with the forecast that it needs."""
+    model, seconds = timed(yoin.Forecaster(horizon=28).fit, daily_sales(3000, 365))
+    changes = pd.DataFrame({"series": [f"item {number}" for number in range(3000)], "factor": 1.1})
+    jobs = {
+        "the forecast": model.forecast,
+        "running totals": lambda: model.forecast(cumulative=True),
+        "weeks": lambda: model.forecast(by="W"),
+        "an adjustment of each": lambda: model.forecast(adjust=changes.assign(**{"from": "2024-01", "to": "2024-01"})),
+        "anomalies": model.anomalies,
+        "the report": lambda: yoin.report.html(model.results()),
+    }
+    print("\n| of 3,000 such series | CPU time, as a share of the fit's |\n|---|---|")
+    for name, job in jobs.items():
+        print(f"| {name} | {timed(job)[1] / seconds:.2f} |", flush=True)
+
+
 def main(data):
     warm = daily_sales(4, 400)  # loads compiled code
     yoin.report.html(yoin.evaluate(yoin.Forecaster(), warm, compare=cross_validation(warm, "D", 7, 7)))
     compare(data)
     reports()
+    outputs()

@@ -70,6 +70,10 @@ def test_an_adjustment_is_in_the_periods_and_not_in_the_model(yoin, week):
     ("rows", "message"),
     [
         ("north/tea,2023-07-20,2023-07-21,2\nwest/tea,2023-07-20,2023-07-21,2", "In --adjust, row 3: no series"),
+        (
+            "north/tea,2023-07-20,2023-07-20,1\nsouth/tea,2023-07-20,2023-07-20,1\nTotal,2023-07-21,2023-07-21,2",
+            "row 4",
+        ),
         ("north/*,2023-07-20,2023-07-21,2", "add --totals"),
         ("north/tea,01/08/2023,02/08/2023,2", "could be day first or month first"),
     ],

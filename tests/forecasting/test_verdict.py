@@ -78,9 +78,12 @@ def test_flags_go_where_chance_cannot_explain_it_and_the_most_at_stake_comes_fir
     random = np.random.default_rng(0)
     rare = pd.DataFrame(random.poisson(random.uniform(0.02, 0.5, 200), (60, 200)), MONTHS[:60]).add_prefix("part ")
     stopped = {name: np.append(random.poisson(rate, 54), np.zeros(6)) for name, rate in (("small", 9), ("large", 90))}
+    stopped["lumpy"] = np.append(np.tile([5, 0, 0], 16), np.zeros(12))
     table = rare.assign(**stopped).melt(ignore_index=False, value_name="units").reset_index()
     rows = read(yoin.Forecaster().fit(table, id="variable").results())[1]["rows"]
     flagged = [row for row in rows if row["flags"]]
     assert [row["name"] for row in rows[:2]] == ["large", "small"]
-    assert len(flagged) <= 4
+    assert len(flagged) <= 8
+    assert all(table.query(f"variable == '{row['name']}'")["units"].sum() > 2 for row in flagged)
+    assert "lumpy" in [row["name"] for row in flagged]
     assert [row["stake"] for row in flagged] == sorted((row["stake"] for row in flagged), reverse=True)

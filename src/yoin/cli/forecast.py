@@ -57,7 +57,7 @@ def forecast(
     from yoin.persistence.files import model_bytes
 
     result_options = given.result_options
-    result_options.update(by=by, adjust=side_file("adjust", adjust))
+    result_options.update(by=by, adjust=side_file("adjust", adjust, keeps_totals=True))
     how: How = "append" if append else "replace" if replace else None
     with model_lock(save):
         if model:

@@ -308,8 +308,12 @@ class Forecaster(BaseEstimator):
         results = source.results(fitted, request, horizon)
         if adjust is None:
             return results
-        changes = read_changes(adjust, results.history, source.options)
-        return replace(results, adjustment=adjustment_of(results.history, results.forecasts, changes))
+        changes, notes = read_changes(adjust, results.history, source.options)
+        return replace(
+            results,
+            table_notes=results.table_notes + notes,
+            adjustment=adjustment_of(results.history, results.forecasts, changes),
+        )
 
     def sample(self, paths: int = 1000, horizon: int | None = None, X: Data | None = None) -> Floats:
         """Possible futures, as (series, paths, horizon). See `Results.sample`."""

@@ -26,9 +26,9 @@ def naming_table(parameter: str) -> Iterator[None]:
         raise InputError(f"In {option(parameter)}: {error}") from None
 
 
-def side_file(parameter: str, path: Path | None) -> Table | None:
+def side_file(parameter: str, path: Path | None, keeps_totals: bool = False) -> Table | None:
     with naming_table(parameter):
-        return None if path is None else read_table(path)
+        return None if path is None else read_table(path, keeps_totals=keeps_totals)
 
 
 def side_table(parameter: str, data: Any) -> Table:

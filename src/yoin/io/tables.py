@@ -57,6 +57,7 @@ def read_table(
     usual: Dialect | None = None,
     known: Collection[str] = (),
     labels: Collection[str] = (),
+    keeps_totals: bool = False,
     choose: Chooser | None = None,
 ) -> Table:
     """Read delimited text, JSON, xlsx or Parquet, perhaps in a gzip or zip file. They are told apart by content.
@@ -76,6 +77,8 @@ def read_table(
         table = _sheet_table(content, sheet, usual, vocabulary)
     else:
         table = _text_table(content, encoding, separator, usual, vocabulary)
+    if keeps_totals:
+        return table
     frame, notes = without_totals(table.frame, table.dialect.separator, labels)
     return table._replace(frame=frame, notes=table.notes + notes)
 

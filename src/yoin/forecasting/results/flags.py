@@ -14,12 +14,14 @@ from yoin.forecasting.results.past.scores import Groups, absolute_errors, ratio
 from yoin.forecasting.results.past.table import PastForecasts
 
 ENDED = "ended"
-_CHANCE = 0.001  # so that a thousand sound series raise each flag about once
+_CHANCE = 0.01
+_CHANCE_OF_PAUSE = 0.05  # more, since stock for an item that has died is never sold
 _MAX_CORRELATION = 0.9
 # How large a fault must be to matter, however certain it is.
 _MIN_GAIN = 0.2  # of the error
 _MIN_BIAS = 0.2  # of the values
 _MIN_SHORTFALL = 0.2  # of the coverage
+_FEW_UNITS = 3
 _LAST_ROWS = 3
 
 
@@ -39,7 +41,11 @@ def attention_of(assessment: Assessment, futures: list[Future]) -> Attention:
         rates[future.series], horizons[future.series] = np.abs(future.means).mean(axis=1), future.horizon
         oddities[future.series] = _odd_last_values(future)
 
-    per_step = _faults_in_tests(single) | {"sells nothing of late": rates * _is_dormant(history, rates)}
+    # If a series has stopped selling, either its forecast is at stake, or what it sold until lately.
+    sold, ends = np.append(0.0, np.abs(np.nan_to_num(history.panel.values)).cumsum()), history.panel.offsets[1:]
+    lately = np.clip(horizons, 1, history.lengths)
+    demand = np.maximum(rates, (sold[ends] - sold[ends - lately]) / lately)
+    per_step = _faults_in_tests(single) | {"sells nothing of late": demand * _is_dormant(history, demand)}
     stakes = {flag: stake * horizons for flag, stake in per_step.items()} | {"odd last value": oddities}
     stakes["not tested"] = np.where(single.by_series.rows == 0, rates * horizons + 1e-300, 0.0)
     stakes = {flag: np.where(history.has_ended, 0.0, stake) for flag, stake in stakes.items()}
@@ -121,20 +127,21 @@ def _sale_sizes(history: History) -> Floats:
 
 
 def _is_dormant(history: History, rates: Floats) -> Bools:
-    """Whether it has sold nothing for longer than ever before, and too long for the rate that is forecast."""
+    """Whether it has sold nothing for too long for how often it used to sell, and that matters at those `rates`.
+
+    A pause that is no longer than an earlier one may be a night or an off season.
+    """
     values, starts, ends = history.panel.values, history.panel.offsets[:-1], history.panel.offsets[1:]
-    is_sale = values != 0
-    is_sale[starts] = True
-    pauses = np.arange(len(values)) - last_true(is_sale)
-    latest = pauses[ends - 1]
-    has_sold = np.add.reduceat(1.0 * (values != 0), starts) > 0
-    # Zeros before the first sale are no pause, and neither is the present one.
-    sales_before = np.cumsum(values != 0) - np.repeat(
-        np.cumsum(values != 0)[starts] - (values[starts] != 0), ends - starts
-    )
-    earlier = np.maximum.reduceat(np.roll(pauses, 1) * (values != 0) * (sales_before > 1), starts)
-    chance = np.exp(-rates * latest / (_sale_sizes(history) + 1e-300) * has_sold)  # of no sale, if they are Poisson
-    return (latest > earlier) & (chance < _CHANCE)
+    is_sale, rows = values != 0, np.arange(len(values))
+    previous = np.append(-1, last_true(is_sale, -1)[:-1])  # for each row, the last sale before it
+    pauses = (rows - previous - 1) * (is_sale & (previous >= np.repeat(starts, history.lengths)))
+    first, last = np.minimum.reduceat(np.where(is_sale, rows, len(rows)), starts), last_true(is_sale, -1)[ends - 1]
+    latest = np.where(last >= starts, ends - 1 - last, 0)
+    sales = np.add.reduceat(1.0 * is_sale, starts)
+    zeros = np.maximum(last - first + 1 - sales, 0)
+    chance = np.exp(special.betaln(sales + 1, zeros + 1 + latest) - special.betaln(sales + 1, zeros + 1))  # Laplace's
+    matters = rates * latest >= np.maximum(_sale_sizes(history) / 2, _FEW_UNITS * history.is_whole)
+    return (latest > np.maximum.reduceat(pauses, starts)) & (chance < _CHANCE_OF_PAUSE) & matters
 
 
 def _odd_last_values(future: Future) -> Floats:

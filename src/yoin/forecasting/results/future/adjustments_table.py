@@ -24,8 +24,8 @@ Span = tuple[Any, Any]
 _DAYS_A_MONTH = 30.44
 
 
-def read_changes(data: Any, history: History, options: ParseOptions) -> list[Change]:
-    """A file's rows keep their numbers, and those of a data frame count from 1."""
+def read_changes(data: Any, history: History, options: ParseOptions) -> tuple[list[Change], list[str]]:
+    """With notes on reading it. A file's rows keep their numbers, and those of a data frame count from 1."""
     table = side_table("adjust", data)
     frame = table.frame if isinstance(data, Table) else table.frame.set_axis(np.arange(1, len(table.frame) + 1))
     times = [*first_present(frame, [["from"]]), *first_present(frame, [["to"]])]
@@ -49,7 +49,7 @@ def read_changes(data: Any, history: History, options: ParseOptions) -> list[Cha
         if factor < 0:
             raise refusal(row, "a factor cannot be negative: give 0.8 for a fifth less")
         changes.append(Change(row, int(series), first, last, float(factor), float(value)))
-    return changes
+    return changes, [f"In {option('adjust')}: {note}" for note in table.notes]
 
 
 def _series(frame: pd.DataFrame, history: History) -> Ints:
@@ -64,8 +64,8 @@ def _series(frame: pd.DataFrame, history: History) -> Ints:
         places[_is_empty(frame[columns[0]])] = 0
     if (places < 0).any():
         row, name = frame.index[places.argmin()], given[places.argmin()]
-        is_total = ALL in name.split("/") and not history.totals
-        remedy = f"add {option('totals')}" if is_total else f"give one such as {names[0]}"
+        is_total = (ALL in name.split("/") or name.lower() == "total") and not history.totals
+        remedy = f"add {option('totals')}, and write {ALL} for all" if is_total else f"give one such as {names[0]}"
         raise refusal(row, f"no series is named {name!r:.60}: {remedy}")
     return places
 

@@ -96,6 +96,10 @@ class TestInvalidRows:
             values(table, target="kWh")
         assert len(values(table, target="kWh", where={"is_valid": True})) == 920
 
+    def test_so_does_a_file_that_has_no_other_rows(self):
+        with pytest.raises(InputError, match="kWh is 0 in 1 row"):
+            values(self.TABLE[-1:])
+
     def test_true_zeros_do_not(self):
         assert len(values(self.TABLE.replace({"valid": "open", "invalid": "closed"}))) == 960
 
@@ -110,6 +114,13 @@ class TestWhere:
     def test_inputs_given_by_position_keep_to_their_rows(self):
         cells = values(self.TABLE, -np.arange(240.0), where={"shop": 2, "item": "a"})
         assert cells[:, 0].tolist() == (-cells[:, 1]).tolist() == list(range(2, 240, 4))
+
+    def test_it_holds_for_an_evaluation_and_for_future_inputs(self):
+        table = self.TABLE.assign(promo=np.arange(240) % 7 == 3)
+        model = yoin.Forecaster(horizon=2, where={"shop": 2, "item": "b"})
+        assert yoin.evaluate(model, table, windows=1, target="x").table["actual"].tolist() == [235, 239]
+        model.fit(table[:232], target="x", inputs="promo")
+        assert model.forecast(X=table).equals(model.forecast(X=table.loc[[235, 239], ["date", "promo"]]))
 
     def test_it_picks_the_rows_of_a_wide_table(self):
         assert len(values(CASES / "empty_label.csv", where={"country": "Cland"})) == 60

@@ -19,7 +19,7 @@ MISSING = frozenset(
 )
 DASH = "-"
 DASHES = frozenset(["-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"])  # among MISSING, though each may stand for zero
-_SAMPLE = 200
+_SAMPLE = 200  # cells: enough to tell what most of a column holds, and few enough to judge one by one in Python
 
 
 def arrow_text(column: pd.Series) -> pa.Array:

@@ -10,7 +10,10 @@ import pyarrow as pa
 from yoin._base import Floats
 from yoin.io.text import inert
 
-_DIGITS, _RANGE_DIGITS, _MAX_DIGITS, _GIVEN_DIGITS = 6, 4, 12, 15
+_DIGITS = 6  # significant ones: more than any forecast knows
+_RANGE_DIGITS = 4  # of the spread of a row, so that an interval of 1000.001 to 1000.002 keeps its width
+_MAX_DIGITS = 12  # beyond these, an estimate shows only the rounding of its arithmetic
+_GIVEN_DIGITS = 15  # the most that any decimal number keeps on its way through a float
 
 
 def rounded(table: pd.DataFrame, estimates: Collection[Any], given: Collection[Any] = ()) -> pd.DataFrame:

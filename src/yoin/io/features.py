@@ -16,7 +16,9 @@ from yoin.io.columns import find_column, is_row_counter
 from yoin.io.numbers import looks_like_number, parse_numbers, unit_of
 from yoin.io.tables import Table
 
-MAX_LEVELS, MAX_CLASSES, MAX_VALUES = 100, 1000, 200_000_000
+MAX_LEVELS = 100  # a column's commonest words, each of which becomes a feature
+MAX_CLASSES = 1000  # with more, the column is a number or a name rather than a label
+MAX_VALUES = 200_000_000  # 1.6 GB of floats
 _NO_LABEL = ("", "?", "#N/A")
 _DOUBTFUL = ("na", "n/a", "#n/a", "nan", "null", "?")  # each may be a word, or stand for none
 

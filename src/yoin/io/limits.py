@@ -2,6 +2,7 @@
 
 from yoin.errors import InputError
 
+# A table within these fits in a laptop's memory, though its cells are held both as text and as numbers.
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 500_000_000, 10_000_000, 20_000, 60_000_000
 
 

@@ -13,7 +13,7 @@ from yoin._base import Floats
 from yoin.errors import InputError
 from yoin.io.formats.containers import read_bytes, read_lines
 
-MAX_PIXELS = 4_000_000
+MAX_PIXELS = 4_000_000  # checked before an image is unpacked, since a small file may hold a huge one
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 _SYMBOLS = {"+": 1.0, "1": 1.0, "+1": 1.0, "255": 1.0, "#": 1.0, "x": 1.0, "true": 1.0}
 _SYMBOLS |= {"-": -1.0, "0": -1.0, "-1": -1.0, ".": -1.0, "o": -1.0, "false": -1.0, "?": np.nan}

@@ -16,7 +16,10 @@ _WORDS = (
     "|average|avg|mean|annual|итого|всего|[合小総年]?計|[合总小]计|平均|합계"
 )
 TOTAL = rf"(?i)(^|[ (:])({_WORDS})([ ):.*]|$)"
-_LABEL_COLUMNS, _EXAMINED_COLUMNS, _MIN_SUMMED = 3, 30, 10
+_LABEL_COLUMNS = 3  # the word for a total stands in one of the first
+_EXAMINED_COLUMNS = 30  # of a wide table: enough to outvote a sum that comes about by chance
+_MIN_SUMMED = 10  # values, below which the last of a bare column may equal their sum by chance
+_ROUNDING = 0.001  # of the sum of the sizes: how far a total may be off, since the cells are rounded
 
 
 def without_totals(
@@ -86,7 +89,7 @@ def _add_up(columns: list[Floats], doubtful: Bools) -> Bools:
         is_sum = np.zeros(len(values), dtype=np.bool_)
         for groups in (blocks, np.zeros_like(blocks)):
             sums, sizes, counts = (np.bincount(groups, part)[groups] for part in (sure, np.abs(sure), sure != 0))
-            is_sum |= (np.abs(values - sums) <= 0.001 * sizes) & (counts > 1)  # within the cells' rounding
+            is_sum |= (np.abs(values - sums) <= _ROUNDING * sizes) & (counts > 1)
         votes += np.where(is_sum, 1, -1) * (np.nan_to_num(values) != 0)
     return votes > 0
 
@@ -94,5 +97,5 @@ def _add_up(columns: list[Floats], doubtful: Bools) -> Bools:
 def _ends_in_its_sum(values: Floats) -> bool:
     """With nothing to label it, a total must also dwarf the values."""
     others = np.nan_to_num(values[:-1])
-    is_sum = abs(values[-1] - others.sum()) <= 0.001 * np.abs(others).sum()
+    is_sum = abs(values[-1] - others.sum()) <= _ROUNDING * np.abs(others).sum()
     return bool(is_sum and abs(values[-1]) > 3 * np.abs(others).max() and np.count_nonzero(others) >= _MIN_SUMMED)

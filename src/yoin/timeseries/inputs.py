@@ -13,10 +13,11 @@ from yoin.errors import InputError, option
 from yoin.io.cells import MISSING
 from yoin.timeseries.observations import Observations, Rows
 
-MAX_WORDS, MAX_COLUMNS = 30, 200
+MAX_WORDS = 30  # an input's commonest, which get a flag each; rarer ones have too few rows to show an effect
+MAX_COLUMNS = 200  # of all the inputs, since the cost of their regression grows with the square of that
 _MAX_DISTINCT_WORDS = 5000  # with more, a column names its rows rather than describes them
-_OFTEN_EMPTY = 0.3
-_FEW_VALUES = 20
+_OFTEN_EMPTY = 0.3  # of the cells: from here on, empty is one of the states of an input, and no accident
+_FEW_VALUES = 20  # distinct ones: a list of prices or discounts has no more, and a measurement has many
 _NONE_IF_EMPTY = re.compile(
     r"(?i)disc|promo|deal|offer|coupon|rabat|remise|descuento|markdown|spend|holiday|event|割引"
 )

@@ -1,4 +1,4 @@
-"""Read a table's cells as times and numbers, and part its rows by id."""
+"""Read a table's cells as times and numbers."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -15,10 +15,11 @@ from yoin.io.cells import DASH, DASHES, arrow_text, digests, is_among, sample_ce
 from yoin.io.columns import find_column, folded, listed
 from yoin.io.numbers import Numbers, missing_code, parse_numbers
 from yoin.io.tables import Table
+from yoin.timeseries.ids import identified
 from yoin.timeseries.inputs import word_codes
 from yoin.timeseries.layout.columns import Columns, is_redundant
 from yoin.timeseries.notation import Notation, ParseOptions, ParseState
-from yoin.timeseries.observations import UNREADABLE, Fault, Observations, Rows, Untimed, as_written
+from yoin.timeseries.observations import UNREADABLE, Fault, Observations, Rows, Untimed
 from yoin.timeseries.times.names import HEADING, INDEX
 from yoin.timeseries.times.split_dates import read_split_times
 from yoin.timeseries.times.timestamps import Timestamps, in_stated_zone
@@ -43,7 +44,7 @@ def parse_table(table: Table, columns: Columns, options: ParseOptions) -> Parsed
         by_name = {folded(name): digests(column) for name, column in unused.items()}
         rows, detail_names = replace(rows, details=np.column_stack(list(by_name.values()))), tuple(by_name)
 
-    kept = parser.codes >= 0
+    kept = parser.owners >= 0
     if not kept.all() and (nameless := rows.has_value & ~kept).any():
         number = rows.numbers[nameless.argmax()]
         raise InputError(f"Row {number} has a value but no {' or '.join(map(str, columns.ids))}: fill it in.")
@@ -51,16 +52,16 @@ def parse_table(table: Table, columns: Columns, options: ParseOptions) -> Parsed
         rows, is_timed = parser.with_times(rows, columns.time)
         kept &= is_timed
     if unused.shape[1] and columns.targets:
-        _check_unused(unused[kept], parser.codes[kept], rows.take(kept), columns, options)
+        _check_unused(unused[kept], parser.owners[kept], rows.take(kept), columns, options)
     if names := [name for name, column in unused.items() if not is_redundant(column, bool(columns.time))]:
         parser.state.note(f"Did not use the column(s) {listed(names)}.")
 
-    codes = parser.codes[kept]
-    if not kept.all() or (codes[1:] < codes[:-1]).any():
-        rows = rows.take(np.flatnonzero(kept)[np.argsort(codes, kind="stable")])
+    owners = parser.owners[kept]
+    if not kept.all() or (owners[1:] < owners[:-1]).any():
+        rows = rows.take(np.flatnonzero(kept)[np.argsort(owners, kind="stable")])
     observations = Observations(
         parser.ids,
-        offsets_of(np.bincount(codes, minlength=len(parser.ids))),
+        offsets_of(np.bincount(owners, minlength=len(parser.ids))),
         rows,
         parser.faults,
         untimed=parser.untimed,
@@ -76,40 +77,6 @@ def _check_unused(unused: pd.DataFrame, series: Ints, rows: Rows, columns: Colum
         refuse_shared_times(unused, series, rows, columns)
     refuse_mixed_measures(unused, series, rows, columns)
     refuse_placeholders(unused, rows, columns)
-
-
-def _identified(frame: pd.DataFrame, names: list[Any]) -> tuple[Ints, list[Any]]:
-    """Each row's place among the ids, or -1 if it has none, and those. Several columns make an id a tuple."""
-    if not names:
-        return np.zeros(len(frame), dtype=np.int64), [None]
-    codes, parts = zip(*(_labels(frame[name]) for name in names), strict=True)
-    if len(names) == 1:
-        return codes[0], parts[0]
-    named = np.logical_and.reduce([own >= 0 for own in codes])
-    places = np.zeros(named.sum(), dtype=np.int64)
-    for own, labels in zip(codes, parts, strict=True):
-        places = pd.factorize(places * len(labels) + own[named])[0]
-    firsts = np.flatnonzero(named)[np.unique(places, return_index=True)[1]]
-    ids = zip(*([labels[code] for code in own[firsts]] for own, labels in zip(codes, parts, strict=True)), strict=True)
-    every = np.full(len(frame), -1)
-    every[named] = places
-    return every, list(ids)
-
-
-def _labels(column: pd.Series) -> tuple[Ints, list[Any]]:
-    """7, 7.0 and "7" are one label, since they come to be written alike."""
-    codes, distinct = pd.factorize(column)
-    cells = distinct.tolist()
-    kinds = set(map(type, cells))
-    if kinds == {int} or (kinds == {str} and all(cells) and "".join(cells).isascii()):
-        return codes, cells
-    labels: dict[str, tuple[int, Any]] = {}
-    places = []
-    for cell in cells:
-        label = int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-        label = label if isinstance(label, str | int | float) else str(label)
-        places.append(-1 if label == "" else labels.setdefault(as_written(label), (len(labels), label))[0])
-    return np.array([*places, -1])[codes], [label for _, label in labels.values()]
 
 
 def _texts(column: pd.Series, numbers: Numbers) -> Any:
@@ -143,8 +110,8 @@ class _Parser:
         self.untimed: Untimed | None = None
         self.texts: dict[Any, Any] = {}  # for each column that has any, as in `Rows`
         self.row_numbers = table.frame.index.to_numpy(dtype=np.int64)
-        self.codes, self.ids = _identified(table.frame, columns.ids)
-        self.state = ParseState(options, self.codes, table.day_zero)
+        self.owners, self.ids = identified(table.frame, columns.ids)
+        self.state = ParseState(options, self.owners, table.day_zero)
         shown = {name: value for name, value in vars(table.dialect).items() if value}
         self.state.learn(dialect=replace(options.usual.dialect, **shown))
 
@@ -161,7 +128,7 @@ class _Parser:
 
     def numbers(self, names: list[Any], *, are_targets: bool) -> Floats:
         if not names:
-            return np.empty((len(self.codes), 0))
+            return np.empty((len(self.owners), 0))
         cells = self.frame[names]
         if not self.options.missing and all(
             isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in cells.dtypes
@@ -169,7 +136,7 @@ class _Parser:
             values = cells.to_numpy(dtype=np.float64, copy=True)
             if not np.isinf(values).any():
                 return np.ascontiguousarray(values)
-        values = np.empty((len(self.codes), len(names)))
+        values = np.empty((len(self.owners), len(names)))
         problem = f"which is not a finite number: correct it, or name it with {option('missing')}"
         for place, (_, column) in enumerate(cells.items()):
             numbers = parse_numbers(
@@ -180,7 +147,7 @@ class _Parser:
                 separator=self.separator,
                 yes_or_no=not are_targets,
                 usual_units=self.options.usual.units,
-                series=self.codes,
+                series=self.owners,
             )
             values[:, place] = np.where(numbers.unreadable, UNREADABLE, numbers.values)
             if (texts := _texts(column, numbers)) is not None:
@@ -210,7 +177,7 @@ class _Parser:
             place for place, name in enumerate(names) if words[place] or (is_new and self._has_words(self.frame[name]))
         ]
         numeric = [place for place in range(len(names)) if place not in worded]
-        values = np.empty((len(self.codes), len(names)))
+        values = np.empty((len(self.owners), len(names)))
         values[:, numeric] = self.numbers([names[place] for place in numeric], are_targets=False)
         for place in worded:
             values[:, place], words[place] = word_codes(self.frame[names[place]], words[place], self.options.missing)
@@ -258,7 +225,7 @@ class _Parser:
                 stamps.is_timed & ~zoned.is_timed & has_value
             ),
         }
-        is_bad = np.logical_or.reduce(list(problems.values())) & (self.codes >= 0)
+        is_bad = np.logical_or.reduce(list(problems.values())) & (self.owners >= 0)
         parts = [arrow_text(self.frame[name][is_bad]).to_pylist() for name in names]
         cells = np.array([" ".join(own) for own in zip(*parts, strict=True)], dtype=object)
         if named := set(map(missing_code, self.options.missing)):
@@ -269,7 +236,7 @@ class _Parser:
         if is_bad.any():
             spans = [_span(rows.instants, zoned.is_timed & which) for which in (True, has_value)]
             self.untimed = Untimed(
-                self.codes[is_bad],
+                self.owners[is_bad],
                 replace(rows.take(is_bad), times=None, utc_offsets=None, zone=None),
                 cells,
                 np.where(has_value[is_bad, None], spans[1], spans[0]),
@@ -277,10 +244,10 @@ class _Parser:
 
     def _are_subtotals(self, stamps: Timestamps) -> Bools:
         """The rows for longer periods, such as years, in a series that has shorter ones too."""
-        are_subtotals = np.zeros(len(self.codes), dtype=np.bool_)
+        are_subtotals = np.zeros(len(self.owners), dtype=np.bool_)
         if stamps.lengths is None or np.ptp(stamps.lengths[stamps.is_timed]) == 0:
             return are_subtotals
-        rows = pd.DataFrame({"series": self.codes, "length": stamps.lengths, "time": stamps.values})[stamps.is_timed]
+        rows = pd.DataFrame({"series": self.owners, "length": stamps.lengths, "time": stamps.values})[stamps.is_timed]
         finest = rows[rows["length"] == rows.groupby("series")["length"].transform("min")].sort_values("time")
         # 2020-01-01 beside Feb-20 is a month too.
         gaps = finest.groupby("series")["time"].diff().groupby(finest["series"]).median() / DAY
@@ -295,10 +262,10 @@ class _Parser:
 
     def _record_faults(self, bad: Bools, names: list[Any], target: int | None, problem: str) -> None:
         """Name each id's first bad cell."""
-        places = np.flatnonzero(bad & (self.codes >= 0))
-        for place in places[np.unique(self.codes[places], return_index=True)[1]]:
+        places = np.flatnonzero(bad & (self.owners >= 0))
+        for place in places[np.unique(self.owners[places], return_index=True)[1]]:
             cell = " ".join(str(self.frame[name].iloc[place]) for name in names)
             is_wide = HEADING in self.frame and names != [HEADING]
             column = self.frame[HEADING].iloc[place] if is_wide else " and ".join(map(str, names))
             cause = f"Row {self.row_numbers[place]} has {cell[:40]!r} in {column}, {problem}."
-            self.faults.append(Fault(int(self.codes[place]), target, cause))
+            self.faults.append(Fault(int(self.owners[place]), target, cause))

@@ -51,7 +51,7 @@ def refuse_placeholders(unused: pd.DataFrame, rows: Rows, columns: Columns) -> N
             number = _placeholder(values, is_invalid)
             if number is not None:
                 marked = is_invalid & (values == number)
-                valid = words[np.bincount(places[~is_invalid]).argmax()]
+                valid = "valid" if is_invalid.all() else words[np.bincount(places[~is_invalid]).argmax()]
                 raise InputError(
                     f"{target} is {number:g} in {marked.sum():,} row(s) whose {name} is {words[places[marked][0]]}, "
                     f"the first being row {rows.numbers[marked][0]}: leave them out with {_where(name, valid)}."
@@ -74,8 +74,10 @@ def _words(column: pd.Series) -> tuple[Ints, list[str]]:
 def _placeholder(values: Floats, is_invalid: Bools) -> float | None:
     """The number that the invalid rows hold, and the others mostly do not."""
     marked, others = (values[np.isfinite(values) & which] for which in (is_invalid, ~is_invalid))
-    if not len(marked) or not len(others):
+    if not len(marked):
         return None
+    if not len(others):  # as in a job's file of one row
+        return 0.0 if not marked.any() else None
     numbers, counts = np.unique(marked, return_counts=True)
     number = float(numbers[counts.argmax()])
     is_outside = not others.min() <= number <= others.max()

@@ -12,7 +12,7 @@ from yoin.io import limits
 from yoin.io.cells import TEXT
 
 Chooser = Callable[[pd.DataFrame], Collection[str]]  # from a table's first rows, the columns that are needed
-_FIRST_ROWS = 1000
+_FIRST_ROWS = 1000  # loaded in every column, to choose the ones that are needed
 
 
 def to_frame(table: pa.Table) -> pd.DataFrame:

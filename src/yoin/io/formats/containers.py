@@ -17,7 +17,8 @@ from yoin.io import limits
 from yoin.io.columns import listed
 
 ZIP = b"PK\x03\x04"
-_PIECE, _SAMPLE = 2**24, 200_000
+_PIECE = 2**24  # bytes that are read at a time
+_SAMPLE = 200_000  # bytes by which the encoding is judged
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _LEGACY = ["cp1252", "cp1250", "cp1251", "cp932", "euc-jp", "gb18030", "cp949"]
 _NOT_DATA = re.compile(

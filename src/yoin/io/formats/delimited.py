@@ -20,7 +20,8 @@ from yoin.io.numbers import unit_of
 _SEPARATORS = ["\t", ";", "|", ",", " "]  # a comma or a space may also sit inside a number or a date
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "none": None}
 _NO_SEPARATOR = "\x1f"
-_SAMPLE_LINES, _SAMPLE_CHARACTERS, _MAX_CELL_LINES = 400, 400_000, 50
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 400, 400_000  # by which the separator is found; they reach well past any titles
+_MAX_CELL_LINES = 50  # a cell with more is the rest of the file, after a quotation mark that was never closed
 
 
 def named_separator(name: str) -> str | None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from yoin._base import Bools, Ints
 from yoin.io.cells import TEXT, is_empty
 
-HEAD_ROWS = 500
+HEAD_ROWS = 500  # split in Python to find the layout: the most titles that are allowed, and a sample of the data
 # Words that are too long to be a unit, and that do not multiply the number before them.
 _REMARK = re.compile(r"(?i)(?!.*(thousand|illion))(?=.*[^\W\d]{4})\D+")
 

@@ -12,7 +12,8 @@ from yoin.io.numbers import looks_like_number
 from yoin.io.totals import TOTAL
 
 BODY_RUN = 3  # so many rows of data in a row mark the table's body
-_MAX_TITLES, _COMPARED = 300, 30
+_MAX_TITLES = 300  # lines: an instrument's log may list all its settings above the table
+_COMPARED = 30  # rows below a doubtful header, that show what its columns hold
 _USUAL_NAME = re.compile(r"(?i)#?(date|time|year|yy|month|period|title)")
 
 

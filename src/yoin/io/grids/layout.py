@@ -10,7 +10,8 @@ from yoin.io.grids.grid import Grid
 from yoin.io.grids.headers import BODY_RUN, find_header, stacked
 from yoin.io.grids.rows import CLASSIFIED_COLUMNS, RowClassifier, Vocabulary
 
-_MAX_NOTES, _MAX_STACKED = 200, 3
+_MAX_NOTES = 200  # lines below the table: official statistics may have a footnote for each country
+_MAX_STACKED = 3  # further rows of a header, above it and below it, as for a group, a name and a unit
 
 
 class ExtraCellsError(InputError):

@@ -10,7 +10,7 @@ from yoin.io.dates import looks_like_time
 from yoin.io.numbers import looks_like_number, unit_of
 from yoin.io.totals import TOTAL
 
-CLASSIFIED_COLUMNS = 100
+CLASSIFIED_COLUMNS = 100  # a wide table shows what a row is well before its last column
 YEAR = r"(1[89]|20)\d\d"
 CellKind = Literal["blank", "number", "time", "text"]
 

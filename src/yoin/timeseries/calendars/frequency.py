@@ -18,7 +18,7 @@ from yoin.timeseries.calendars.grids import (
     weekdays,
 )
 
-_MOSTLY = 0.9
+_MOSTLY = 0.9  # of the times, that must keep a rule for it to be their calendar; the rest may be slips
 _ROUND_STEPS = np.array(
     [count * unit for unit in (SECOND, MINUTE) for count in (1, 2, 3, 5, 10, 15, 20, 30)]
     + [count * HOUR for count in (1, 2, 3, 4, 6, 8, 12, 24, 168)]

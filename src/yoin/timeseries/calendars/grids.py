@@ -11,7 +11,7 @@ from yoin._base.time_units import DAY, HOUR, MINUTE, SECOND, WEEK
 
 _YEAR = 365.25 * DAY
 _SLACK = 0.25  # of a step: how far a time may be from its place on the grid
-MAX_SEASON = 30_000
+MAX_SEASON = 30_000  # rows: a year of half-hours fits, and one of quarter-hours does not
 
 
 def month_numbers(times: Ints) -> Ints:

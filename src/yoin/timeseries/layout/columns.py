@@ -27,7 +27,7 @@ from yoin.timeseries.times.timestamps import meaning_of_numbers
 
 _START_NAME = re.compile(r"(?i)start|begin|\b(from|von|de|du|desde|dal|van)\b|_from|From|début|開始")
 _WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)([a-z]*day)?$"
-_HEAD = 5000
+_HEAD = 5000  # rows by which a column of numbers is judged as a time
 
 
 @dataclass(frozen=True)

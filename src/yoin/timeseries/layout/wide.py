@@ -20,7 +20,8 @@ from yoin.timeseries.times.split_dates import filled_down, first_part, last_part
 
 VALUE = "value"
 BLANK = "(blank)"  # the label of a row that has none, as in a spreadsheet's pivot table
-_MIN_HEADINGS, _MIN_STEPS = 3, 12
+_MIN_HEADINGS = 3  # dated columns: two are more likely a comparison, such as this year and last
+_MIN_STEPS = 12  # columns that are only numbered: fewer are more likely separate things than steps
 # After each part of a time, how many numbered columns make up its whole.
 _PARTS_IN_WHOLE = {"year": (4, 12, 52, 53), "month": (31,), "day": (24, 25, 48, 50, 96, 100, 144, 288)}
 

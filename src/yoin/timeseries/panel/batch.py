@@ -25,15 +25,15 @@ def groups_of(keys: Ints) -> list[Ints]:
 
 
 @dataclass(frozen=True)
-class Batch:
+class SeriesRows:
     series: Ints  # each row's, in ascending order
     rows: Rows  # with one column of values
 
     def __len__(self) -> int:
         return len(self.series)
 
-    def take(self, which: Ints | Bools | slice) -> "Batch":
-        return Batch(self.series[which], self.rows.take(which))
+    def take(self, which: Ints | Bools | slice) -> "SeriesRows":
+        return SeriesRows(self.series[which], self.rows.take(which))
 
     @cached_property
     def firsts(self) -> Ints:
@@ -79,6 +79,6 @@ class Log:
         for place in np.flatnonzero(sums > 0).tolist():
             self.notes[place].append(text.format(sums[place]))
 
-    def sound(self, batch: Batch) -> Batch:
+    def sound(self, batch: SeriesRows) -> SeriesRows:
         """Without the rows of the series that have failed."""
         return batch.take(~self.has_failed[batch.series]) if self.failures else batch

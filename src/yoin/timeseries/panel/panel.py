@@ -13,12 +13,12 @@ from yoin.io.columns import listed
 from yoin.timeseries.inputs import InputColumn, Words, as_numbers, input_columns, with_planned_inputs
 from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.observations import Observations
-from yoin.timeseries.panel.batch import Batch, Log, groups_of, run_starts
+from yoin.timeseries.panel.batch import Log, SeriesRows, groups_of, run_starts
 from yoin.timeseries.panel.placing import MIN_VALUES, Placed, placed, refuse_unwritten_zeros
 from yoin.timeseries.panel.regular import Regular, regular_series
 from yoin.timeseries.panel.timeline import Timeline, spelled
 
-MAX_OBSERVED = 10
+MAX_OBSERVED = 10  # each is forecast as a further series, for every series of the table
 
 
 @dataclass(frozen=True)
@@ -162,15 +162,15 @@ def summary_of(failures: dict[Any, str]) -> str:
     return cause if len(failures) <= 1 else f"None of the {len(failures)} series is usable. {name}: {cause}"
 
 
-def _by_series(observations: Observations, targets: int) -> Batch:
+def _by_series(observations: Observations, targets: int) -> SeriesRows:
     """Series are numbered by id, and within an id by target."""
     lengths = np.repeat(np.diff(observations.offsets), targets)
     series = np.repeat(np.arange(len(lengths)), lengths)
     if targets == 1:
-        return Batch(series, observations.rows)
+        return SeriesRows(series, observations.rows)
     places, given = ranges(np.repeat(observations.offsets[:-1], targets), lengths), observations.rows
     rows = replace(given, values=given.values[:, :0]).take(places)
-    return Batch(series, replace(rows, values=given.values[places, series % targets, None]))
+    return SeriesRows(series, replace(rows, values=given.values[places, series % targets, None]))
 
 
 def _fail_bad_rows(given: Observations, targets: int, log: Log) -> None:
@@ -203,7 +203,7 @@ def _fail_bad_rows(given: Observations, targets: int, log: Log) -> None:
         fail(owner, column if column < targets else None, cause)
 
 
-def _fail_short(batch: Batch, min_values: int, log: Log) -> None:
+def _fail_short(batch: SeriesRows, min_values: int, log: Log) -> None:
     counts = np.bincount(batch.series[batch.rows.has_value], minlength=len(log.has_failed))
     log.fail(
         np.arange(len(counts)),
@@ -213,22 +213,28 @@ def _fail_short(batch: Batch, min_values: int, log: Log) -> None:
 
 
 def _trimmed(
-    regular: Regular, given: Placed, names: list[Any], targets: int, input_list: list[InputColumn], count: int, log: Log
+    regular: Regular,
+    given: Placed,
+    names: list[Any],
+    targets: int,
+    input_list: list[InputColumn],
+    known_count: int,
+    log: Log,
 ) -> Panel | None:
-    """Each series from its first value to its last. The first `count` inputs are known ahead."""
+    """Each series from its first value to its last. The first `known_count` inputs are known ahead."""
     if not len(regular.series):
         return None
     present = ~np.isnan(regular.values)
     counts = np.add.reduceat(present, regular.offsets[:-1], dtype=np.int64)
     first, last = regular.first_and_last(present)
-    end = known = last + 1
+    end = known = last + 1  # the places after each series' last value, and after its last row with all the inputs
     log.fail(
         regular.series,
         counts < MIN_VALUES,
         lambda own: f"There are only {counts[own]} periods with a value, and a forecast needs at least {MIN_VALUES}.",
     )
-    if count:
-        known = regular.first_and_last(np.asarray(np.isnan(regular.inputs[:, :count]).any(axis=1)))[0]
+    if known_count:
+        known = regular.first_and_last(np.asarray(np.isnan(regular.inputs[:, :known_count]).any(axis=1)))[0]
         empty = end - np.maximum(known, first)
         log.fail(
             regular.series,
@@ -246,9 +252,9 @@ def _trimmed(
         [names[own] for own in series.tolist()],
         regular.values[ranges(first, end - first)],
         offsets_of(end - first),
-        regular.inputs[ranges(first, known - first), :count],
+        regular.inputs[ranges(first, known - first), :known_count],
         offsets_of(known - first),
-        regular.inputs[ranges(first, end - first), count:],
+        regular.inputs[ranges(first, end - first), known_count:],
         input_list,
         series // targets,
         *_timelines(given, series),
@@ -277,7 +283,7 @@ def _timelines(given: Placed, series: Ints) -> tuple[list[Timeline], Ints]:
     return timelines, places
 
 
-def _offset_changes(batch: Batch, series: Ints) -> tuple[tuple[int, int], ...]:
+def _offset_changes(batch: SeriesRows, series: Ints) -> tuple[tuple[int, int], ...]:
     """In the longest of these series: each instant from which an offset from UTC holds, and that offset."""
     longest = series[np.bincount(batch.series)[series].argmax()]
     rows = batch.rows.take(batch.series == longest)

@@ -11,17 +11,18 @@ from yoin._base.time_units import DAY, HOUR
 from yoin.errors import InputError, option, setting
 from yoin.timeseries.calendars.frequency import sorted_distinct
 from yoin.timeseries.calendars.grids import Clock, Steps, month_numbers, periods_of, weekdays
-from yoin.timeseries.panel.batch import Batch, Log, groups_of, run_starts
+from yoin.timeseries.panel.batch import Log, SeriesRows, groups_of, run_starts
 from yoin.timeseries.panel.resampling import aggregated, frequency_name, incomplete_ends, period_calendar
 from yoin.timeseries.panel.sharing import on_timeline, shared_timelines
 from yoin.timeseries.panel.strays import fail_strays
 from yoin.timeseries.panel.timeline import Timeline, spelled
 
-MIN_VALUES = 3
+MIN_VALUES = 3  # the fewest that show a calendar and a spread
+_MANY_BREAKS = 5  # runs of absent rows: fewer are as likely outages as days without a sale
 
 
 class Placed(NamedTuple):
-    batch: Batch
+    batch: SeriesRows
     rows: Ints  # each one's on its series' timeline, rising within the series
     timelines: list[Timeline]
     timeline_places: Ints  # for every series
@@ -32,7 +33,7 @@ def aggregation_options() -> str:
     return f"{option('freq')} and {option('aggregate')}"
 
 
-def placed(batch: Batch, freq: Any, aggregate: str | None, log: Log) -> Placed | None:
+def placed(batch: SeriesRows, freq: Any, aggregate: str | None, log: Log) -> Placed | None:
     """None if no series is left."""
     if freq and batch.rows.times is None:
         raise InputError(f"{option('freq')} needs a column of dates: name it with {option('time')}.")
@@ -59,7 +60,7 @@ def placed(batch: Batch, freq: Any, aggregate: str | None, log: Log) -> Placed |
     return _in_periods(batch, freq, aggregate, places, log) if freq else _on_found_calendars(batch, places, log)
 
 
-def _on_found_calendars(batch: Batch, places: Ints, log: Log) -> Placed:
+def _on_found_calendars(batch: SeriesRows, places: Ints, log: Log) -> Placed:
     timelines, own_places = shared_timelines(batch)
     places[batch.series[batch.firsts]] = own_places
     rows, near, exact = np.empty(len(batch), dtype=np.int64), *np.empty((2, len(batch)), dtype=np.bool_)
@@ -89,7 +90,7 @@ def _in_order(given: Placed) -> Placed:
     return given._replace(batch=given.batch.take(order), rows=given.rows[order])
 
 
-def _in_periods(batch: Batch, freq: Any, aggregate: str | None, places: Ints, log: Log) -> Placed:
+def _in_periods(batch: SeriesRows, freq: Any, aggregate: str | None, places: Ints, log: Log) -> Placed:
     timeline = _period_timeline(batch, freq, aggregate)
     periods = periods_of(timeline.own_times(batch.rows), timeline.calendar)
     batch, periods, *_ = _in_order(Placed(batch, periods, [timeline], places))
@@ -111,8 +112,8 @@ def _in_periods(batch: Batch, freq: Any, aggregate: str | None, places: Ints, lo
 
 
 def _without_partial_periods(
-    batch: Batch, periods: Ints, timeline: Timeline, log: Log
-) -> tuple[Batch, tuple[int, int]]:
+    batch: SeriesRows, periods: Ints, timeline: Timeline, log: Log
+) -> tuple[SeriesRows, tuple[int, int]]:
     """A sum over a part of a period would look like a collapse. Also return the periods that the table covers."""
     calendar, times = timeline.calendar, timeline.own_times(batch.rows)
     seen = sorted_distinct(times[batch.rows.has_value])
@@ -128,10 +129,10 @@ def _without_partial_periods(
         log.note(series, f"Left out the incomplete last period, from {spelled(start)}.")
     is_left_out = np.repeat(is_late, batch.lengths) & (periods == np.repeat(openings, batch.lengths))
     rows = replace(batch.rows, values=np.where(is_left_out[:, None], np.nan, batch.rows.values))
-    return Batch(batch.series, rows), (int(first + is_partial[0]), int(last - is_partial[1]))
+    return SeriesRows(batch.series, rows), (int(first + is_partial[0]), int(last - is_partial[1]))
 
 
-def _period_timeline(batch: Batch, freq: Any, aggregate: str | None) -> Timeline:
+def _period_timeline(batch: SeriesRows, freq: Any, aggregate: str | None) -> Timeline:
     given, is_numbered = batch.rows, batch.rows.times.dtype.kind == "f"
     calendar = period_calendar(freq, 0 if is_numbered else int(given.times.min()), keeps_weekday=aggregate is None)
     if is_numbered != isinstance(calendar, Steps):
@@ -182,7 +183,7 @@ def _without_repeats(given: Placed, log: Log) -> Placed:
     log.note(kept.series, "Dropped {:,} repeated row(s).", counts - 1 - conflicts)
     values, inputs = np.split(lowest + (highest - lowest) / 2, [1], axis=1)
     return given._replace(
-        batch=Batch(kept.series, replace(kept.rows, values=values, inputs=inputs)), rows=given.rows[starts]
+        batch=SeriesRows(kept.series, replace(kept.rows, values=values, inputs=inputs)), rows=given.rows[starts]
     )
 
 
@@ -206,7 +207,7 @@ def refuse_unwritten_zeros(given: Placed, names: list[Any], target_count: int) -
     batch, values = given.batch, given.batch.rows.values[:, 0]
     spans = given.rows[batch.lasts] - given.rows[batch.firsts] + 1
     absent = spans - batch.lengths
-    if absent.max() < 5:
+    if absent.max() < _MANY_BREAKS:
         return
     series = batch.series[batch.firsts]
     is_count = np.logical_and.reduceat(np.isnan(values) | ((values % 1 == 0) & (values != 0)), batch.firsts)
@@ -215,8 +216,9 @@ def refuse_unwritten_zeros(given: Placed, names: list[Any], target_count: int) -
     smallest = np.fmin.reduceat(np.abs(values), batch.firsts)
     breaks = np.add.reduceat(batch.gaps(given.rows) > 1, batch.firsts, dtype=np.int64)
     nears_zero = smallest <= np.fmax.reduceat(values, batch.firsts) / 2
+    # A heuristic: the nearer the counts come to zero, the fewer absent rows it takes. A few long breaks are outages.
     is_often = ((smallest <= 3) & (absent >= 0.05 * spans)) | (nears_zero & (absent >= 0.2 * spans))
-    if (is_suspect := is_count & is_often & (breaks >= 5)).any():
+    if (is_suspect := is_count & is_often & (breaks >= _MANY_BREAKS)).any():
         place = is_suspect.argmax()
         if freq := frequency_name(given.timelines[given.timeline_places[series[place]]].calendar):
             raise InputError(

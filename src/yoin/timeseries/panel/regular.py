@@ -11,7 +11,8 @@ from yoin.timeseries.panel.batch import Log
 from yoin.timeseries.panel.placing import MIN_VALUES, Placed, aggregation_options
 from yoin.timeseries.panel.sharing import MIN_SHARE
 
-MAX_ROWS, MAX_VALUES = 10_000_000, 200_000_000
+MAX_ROWS = 10_000_000  # of one calendar, as for a file
+MAX_VALUES = 200_000_000  # of all the calendars: 1.6 GB of floats
 
 
 class Regular(NamedTuple):

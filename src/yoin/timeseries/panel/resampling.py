@@ -16,15 +16,15 @@ from yoin._base.time_units import DAY, WEEK
 from yoin.errors import InputError, setting
 from yoin.timeseries.calendars.frequency import find_calendar, regularity
 from yoin.timeseries.calendars.grids import Calendar, Clock, MonthParts, Months, Steps, periods_of, weekdays
-from yoin.timeseries.panel.batch import Batch, Log, run_starts
+from yoin.timeseries.panel.batch import Log, SeriesRows, run_starts
 
 # Words, and the letters that pandas has given up.
 _ALIASES = {"s": "s|secs?|seconds?", "min": "t|mins?|minutes?", "h": "h|hrs?|hours?|hourly", "D": "d|days?|daily"}
 _ALIASES |= {"B": "b|business", "W": "w|weeks?|weekly", "MS": "m|me|mo|months?|monthly"}
 _ALIASES |= {"QE": "q|qe|quarters?|quarterly", "QS": "qs", "YE": "y|ye|a|years?|yearly|annual", "YS": "ys|as"}
-_MONDAY = 4 * DAY
+_MONDAY = 4 * DAY  # 5 January 1970
 _WEEKDAYS = ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"]
-_SAMPLE = 20_000
+_SAMPLE = 20_000  # the latest times, by which readings are told from transactions
 
 
 def period_calendar(freq: Any, first: int = 0, *, keeps_weekday: bool = False) -> Calendar:
@@ -89,7 +89,7 @@ def frequency_name(calendar: Calendar) -> str | None:
     return str(to_offset(pd.Timedelta(microseconds=calendar.step)).freqstr)
 
 
-def aggregated(batch: Batch, periods: Ints, how: str, log: Log) -> tuple[Batch, Ints]:
+def aggregated(batch: SeriesRows, periods: Ints, how: str, log: Log) -> tuple[SeriesRows, Ints]:
     """One row for each of the `periods` of each series. Inputs are always averaged."""
     starts = run_starts(batch.series, periods)
 
@@ -103,14 +103,14 @@ def aggregated(batch: Batch, periods: Ints, how: str, log: Log) -> tuple[Batch, 
     for series, rows, count in sizes.tolist():
         log.notes[series].append(f"Took the {how} in each period: {rows:,} rows became {count:,}.")
     rows = replace(merged.rows, values=reduced(batch.rows.values, how), inputs=reduced(batch.rows.inputs, "mean"))
-    return Batch(merged.series, rows), periods[starts]
+    return SeriesRows(merged.series, rows), periods[starts]
 
 
 def incomplete_ends(times: Any, calendar: Calendar) -> Bools:
     """Whether the table's sorted, distinct times cover only a part of their first period, and of their last."""
     periods = periods_of(times, calendar)
     firsts = run_starts(periods)
-    if len(firsts) <= 3:
+    if len(firsts) <= 3:  # too few periods to measure the ends by, or to spare them
         return np.zeros(2, dtype=np.bool_)
     if regularity(times[-_SAMPLE:]) > 0.8:
         # Readings show their own calendar, and how many of them in a row are often absent, as for a holiday.

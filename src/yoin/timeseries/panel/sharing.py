@@ -10,7 +10,7 @@ from yoin._base.time_units import DAY, HOUR, WEEK
 from yoin.timeseries.calendars.frequency import find_calendar, sorted_distinct
 from yoin.timeseries.calendars.grids import Clock, Steps
 from yoin.timeseries.observations import Rows
-from yoin.timeseries.panel.batch import Batch, run_starts
+from yoin.timeseries.panel.batch import SeriesRows, run_starts
 from yoin.timeseries.panel.timeline import Timeline
 
 MIN_SHARE = 0.2  # of a calendar's rows, that a series must fill
@@ -18,7 +18,7 @@ _NEARLY_FULL, _SHORT = 0.9, 5
 _MAX_PASSES = 20  # over the table's rows; after those, each series that is left is judged alone
 
 
-def shared_timelines(batch: Batch) -> tuple[list[Timeline], Ints]:
+def shared_timelines(batch: SeriesRows) -> tuple[list[Timeline], Ints]:
     """The timelines, and the place among them of each series that has rows. `batch` is sorted by time."""
     changes = run_starts(batch.series, batch.rows.instants)
     distinct = batch if len(changes) == len(batch) else batch.take(changes)
@@ -63,7 +63,7 @@ def on_timeline(timeline: Timeline, given: Rows) -> tuple[Ints, Bools, Bools]:
     return rows, near, near & (np.abs(calendar.times(rows) - times) <= slack)
 
 
-def _shares(timeline: Timeline, batch: Batch, has_jitter: bool) -> Floats:
+def _shares(timeline: Timeline, batch: SeriesRows, has_jitter: bool) -> Floats:
     """The share of the timeline's rows that each series fills, or 0 if it does not fit or keeps a coarser calendar."""
     rows, near, exact = on_timeline(timeline, batch.rows)
     firsts, lengths, gaps = batch.firsts, batch.lengths, batch.gaps(rows)
@@ -76,6 +76,7 @@ def _shares(timeline: Timeline, batch: Batch, has_jitter: bool) -> Floats:
     def mean(flags: Any) -> Floats:
         return np.asarray(np.add.reduceat(flags, firsts, dtype=np.int64) / lengths)
 
+    # A series has a coarser calendar of its own if most of its gaps are about its smallest, as months are among days.
     smallest = np.minimum.reduceat(gaps, firsts)
     has_own = (smallest > 1) & (mean(gaps <= 1.15 * np.repeat(smallest, lengths)) >= 0.5)
     # A series that is closed at the same times of each day or week lacks its next row far more often than those.

@@ -6,15 +6,16 @@ import numpy as np
 
 from yoin._base.time_units import DAY
 from yoin.timeseries.calendars.frequency import sorted_distinct
-from yoin.timeseries.panel.batch import Batch, Log, run_starts
+from yoin.timeseries.panel.batch import Log, SeriesRows, run_starts
 from yoin.timeseries.panel.timeline import spelled
 
 _MIN_TIMES = 7  # with fewer, the other gaps are too few to judge one by
 _LONG = 300 * DAY  # a slip in the year moves a row further than this
+_OVER_WIDEST, _OVER_USUAL = 4, 10  # a stray's gap is so many times the next widest, and the median; a holiday's is not
 _EARLY_SHARE = 0.25  # of the span of a series' other rows
 
 
-def fail_strays(batch: Batch, may_pause: bool, log: Log) -> None:
+def fail_strays(batch: SeriesRows, may_pause: bool, log: Log) -> None:
     """`batch` is sorted by time. A series that `may_pause`, as sales do, is measured against the whole table."""
     times, numbers = batch.rows.instants, batch.rows.numbers
     is_numbered = times.dtype.kind == "f"
@@ -53,21 +54,24 @@ def _is_early_start(times: Any, stray: int, nearest: int) -> bool:
     return bool(stray < nearest and times[nearest] - times[stray] <= _EARLY_SHARE * (times[-1] - times[nearest]))
 
 
-def _suspects(batch: Batch) -> Any:
+def _suspects(batch: SeriesRows) -> Any:
     """The series whose widest gap, by far, is among their first two or their last two."""
     gaps, long = batch.gaps(batch.rows.instants), np.flatnonzero(batch.lengths >= _MIN_TIMES)
     outer = np.array([batch.firsts[long], batch.firsts[long] + 1, batch.lasts[long] - 2, batch.lasts[long] - 1])
     widest = gaps[outer].max(axis=0)
     gaps[outer] = 0
-    return long[widest > 4 * np.maximum.reduceat(gaps, batch.firsts)[long]].tolist()
+    return long[widest > _OVER_WIDEST * np.maximum.reduceat(gaps, batch.firsts)[long]].tolist()
 
 
 def _stray(times: Any) -> tuple[int, int] | None:
     """The places on either side of such a gap: the stray time's, and then the other's."""
     gaps = np.diff(times)
-    if len(times) < _MIN_TIMES or min((widest := int(gaps.argmax())) + 1, len(gaps) - widest) > 2:
+    if len(times) < _MIN_TIMES:
         return None
-    rest = np.delete(gaps, widest)
-    if not rest.any() or gaps[widest] <= 4 * rest.max() or gaps[widest] <= 10 * np.median(rest[rest > 0]):
+    widest = int(gaps.argmax())
+    parted_rows, rest = min(widest + 1, len(gaps) - widest), np.delete(gaps, widest)
+    if parted_rows > 2 or not rest.any():
+        return None
+    if gaps[widest] <= _OVER_WIDEST * rest.max() or gaps[widest] <= _OVER_USUAL * np.median(rest[rest > 0]):
         return None
     return (widest, widest + 1) if widest < len(gaps) / 2 else (widest + 1, widest)

@@ -16,7 +16,7 @@ from yoin.timeseries.panel.panel import Panel
 from yoin.timeseries.panel.placing import aggregation_options
 
 ALL = "*"
-MAX_ID_COLUMNS = 5
+MAX_ID_COLUMNS = 5  # each doubles the number of kinds of total
 _LATE = 2  # periods: a series that is no further behind the table has yet to report, and any other has ended
 _USUAL_ROWS = 28  # four weeks of days: long enough to outvote a promotion, and short enough to follow a price
 

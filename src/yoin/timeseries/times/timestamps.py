@@ -27,7 +27,7 @@ from yoin.timeseries.times.zones import filled_offsets, instants_in, stated_offs
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _UNIX_UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _DECIMALS = {"codes": 0, "tenths": 1, "hundredths": 2}  # as in 202010, 2020.4 and 2020.10
-_SAMPLE = 1000
+_SAMPLE = 1000  # cells by which a column is judged, before all of it is read
 
 
 @dataclass(frozen=True)
@@ -251,7 +251,11 @@ def _from_numbers(column: pd.Series, blank: Bools, state: ParseState) -> Timesta
 
 
 def meaning_of_numbers(numbers: Floats, name: str) -> str | None:
-    """What a column of numbers stands for as times. None for codes that cannot be read, which are no steps either."""
+    """What a column of numbers stands for as times. None for codes that cannot be read, which are no steps either.
+
+    These heuristics are tried in turn: years, perhaps with a fraction; codes such as 202004; a spreadsheet's day
+    numbers; Unix time. A column whose name speaks of time is allowed a wider range of each.
+    """
     values = sorted_distinct(numbers[~np.isnan(numbers)])
     low, high, is_whole = values[0], values[-1], not (values % 1).any()
     gaps = np.diff(values) if len(values) > 1 else np.ones(1)
@@ -268,11 +272,11 @@ def meaning_of_numbers(numbers: Floats, name: str) -> str | None:
     if is_whole and low >= 10_000 and _are_codes(np.append(values[:: len(values) // _SAMPLE + 1], values[:_SAMPLE])):
         return "codes"
     is_named = bool(TIME_NAME.search(name)) or name.startswith(("column ", "(index"))
-    earliest, latest = (10_000, 80_000) if "date" in name.lower() else (33_000, 55_000)
+    earliest, latest = (10_000, 80_000) if "date" in name.lower() else (33_000, 55_000)  # 1927-2119; 1990-2050
     if TIME_NAME.search(name) and earliest <= low and high <= latest:
         return "spreadsheet days"
     for unit, per_second in _UNIX_UNITS.items():
-        since = 1e8 if is_named else 9e8
+        since = 1e8 if is_named else 9e8  # from 1973, or from 1998
         if since * per_second <= high < (5e9 if is_named else 2e9) * per_second and (is_named or low > high / 2):
             return unit
     # Months, days, weeks or minutes in the last two digits that change never come near 100.

@@ -5,7 +5,10 @@ import numpy as np
 from yoin._base import Floats, Ints
 
 _CONVINCING = 14.0  # nats: chance repeats so telling a run less than once in a million times
-_MAX_OVERLAPS_TRIED = 50
+_MAX_OVERLAPS_TRIED = 50  # a first value that occurs more often is too common to show where the rows belong
+# Of Cohen's kappa, the agreement beyond chance, between the stored rows and as many new ones:
+_SAME_SERIES = 0.5  # above this, the new rows are the stored ones again, with some corrections
+_SUSPICIOUS, _SUSPICIOUS_ROWS = 0.2, 10  # above this, with so many equal rows, they may be
 
 
 def overlap_start(stored: Floats, new: Floats) -> int | None:
@@ -21,12 +24,14 @@ def overlap_start(stored: Floats, new: Floats) -> int | None:
     if len(after) < len(before):
         return _repeated_end(before, after)
     again = after[: len(before)]
-    agreement = np.mean(before == again)
+    equal_rows = int(np.sum(before == again))
+    agreement = equal_rows / len(before)
     chance = np.bincount(before, minlength=len(kinds)) @ np.bincount(again, minlength=len(kinds)) / len(before) ** 2
-    kappa = 1.0 if agreement == 1 else (agreement - chance) / (1 - chance)  # Cohen's: the agreement beyond chance
-    if kappa > 0.5:
+    kappa = 1.0 if agreement == 1 else (agreement - chance) / (1 - chance)
+    if kappa > _SAME_SERIES:
         return 0
-    is_suspicious = agreement > 0.9 or (kappa > 0.2 and np.sum(before == again) >= 10)
+    is_nearly_constant = agreement > 0.9  # chance alone makes the rows agree, so kappa cannot tell
+    is_suspicious = is_nearly_constant or (kappa > _SUSPICIOUS and equal_rows >= _SUSPICIOUS_ROWS)
     return None if is_suspicious else _repeated_end(before, after)
 
 

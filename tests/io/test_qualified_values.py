@@ -64,6 +64,12 @@ class TestMixedMeasures:
         with pytest.raises(InputError, match=r"differ in UoM \(kg, lb\)"):
             values(table, aggregates=True)
 
+    def test_nor_is_a_later_file_in_another_currency(self):
+        dollars, yen = (self.TABLE[self.TABLE["currency"] == name] for name in ("usd", "jpy"))
+        model = yoin.Forecaster(freq="D", aggregate="sum").fit(dollars[:-1]).update(dollars[-1:].assign(currency="USD"))
+        with pytest.raises(InputError, match=r"differ in currency \(jpy\) from the stored ones"):
+            model.update(yen[-1:])
+
     def test_each_remedy_works(self):
         in_dollars = self.TABLE["amount"][self.TABLE["currency"] == "usd"].sum()
         assert values(CASES / "currencies.csv", aggregates=True, where={"Currency": "USD"}).sum() == in_dollars

@@ -11,6 +11,7 @@ from yoin.timeseries.notation import ParseOptions
 from yoin.timeseries.observations import Observations
 from yoin.timeseries.parsing import Parsed, parse_table
 from yoin.timeseries.times.periods import renumbered
+from yoin.timeseries.unused import refuse_changed_measures
 from yoin.timeseries.updating.merging import How, merged
 
 
@@ -31,8 +32,10 @@ def first_rows(y: Any, X: Any, names: dict[str, Any], options: ParseOptions) -> 
 def with_later_rows(stored: Observations, columns: Columns, y: Any, X: Any, options: ParseOptions, how: How) -> Parsed:
     """The stored rows and the new ones together. `options.usual` is the notation of the stored ones."""
     y, X = filtered(y, X, checked_where(options.where), columns.names)
-    new, notation, notes = parse_table(*later_table(y, X, columns, stored.ids), options)
+    table, own_columns = later_table(y, X, columns, stored.ids)
+    new, notation, notes = parse_table(table, own_columns, options)
     stored = recoded(renumbered(stored, options.usual, notation), options, options.usual.words)
     every, merging_notes = merged(stored, new, options.aggregates, how)
+    refuse_changed_measures(every, table.frame, columns)
     refuse_doubtful_dashes(every, columns.targets, options)
     return Parsed(every, notation, notes + merging_notes)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from yoin._base import Bools, Floats, Ints
 from yoin.errors import InputError, option, setting
-from yoin.io.cells import arrow_text, distinct, sample_cells
+from yoin.io.cells import arrow_text, digests, distinct, sample_cells
 from yoin.io.columns import column_kind, folded, listed
 from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.layout.qualifiers import is_count_or_converted, is_measure, marks_invalid
-from yoin.timeseries.observations import Rows
+from yoin.timeseries.observations import NO_DETAIL, Observations, Rows
 from yoin.timeseries.panel.placing import aggregation_options
 from yoin.timeseries.times.names import TIME_NAME, names_any_part
 
@@ -37,6 +37,22 @@ def refuse_mixed_measures(unused: pd.DataFrame, series: Ints, rows: Rows, column
                 f"{columns.targets[targets[0]]} mixes amounts that differ in {name} ({listed(found)}): forecast each "
                 f"by itself with {_option_for_each('id', [*columns.ids, name])}, "
                 f"or keep one with {_where(name, found[0])}."
+            )
+
+
+def refuse_changed_measures(every: Observations, table: pd.DataFrame, columns: Columns) -> None:
+    """The same across tables, each of which may have one currency. Only transactions keep their other columns."""
+    for name, column in table.items():
+        if folded(name) not in every.detail_names or not is_measure(column):
+            continue
+        if all(is_count_or_converted(target, column) for target in columns.targets):
+            continue
+        details = every.rows.details[:, every.detail_names.index(folded(name))]
+        is_counted = every.rows.has_value & ~np.isin(details, [NO_DETAIL, *digests(pd.Series([""]))])
+        if pd.Series(details[is_counted]).groupby(every.owners[is_counted]).nunique().max() > 1:
+            raise InputError(
+                f"The new rows differ in {name} ({listed(filter(None, _words(column)[1]))}) from the stored ones of "
+                f"their series: leave them out, or fit afresh with {_option_for_each('id', [*columns.ids, name])}."
             )
 
 

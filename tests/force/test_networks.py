@@ -137,6 +137,11 @@ def test_a_spiking_network_learns_a_sine(tmp_path):
     assert len(yoin.plot.raster(run).axes[0].lines[0].get_xdata()) > 100
 
 
+def test_the_default_spiking_network_learns_a_signal_with_a_harmonic():
+    target = reference_target(3500)
+    assert nrmse(target[3000:], SpikingForceNetwork().fit(target[:3000]).generate(500)) < 0.3
+
+
 def test_the_pictures_show_learning(trained):
     phases = trained.phases(200)
     assert phases.before.output.std() > 0.01
@@ -197,6 +202,23 @@ def test_trials_from_a_reset_are_learned_and_each_run_is_a_new_trial(trials):
     answers = [u * (1 + v / 2) * np.exp(-(((time - 100) / 15) ** 2)) for u in (-1, 1) for v in (-1, 1)]
     net = ForceNetwork(units=200).fit(answers * (trials // 4), pulses * (trials // 4), reset=True)
     assert max(nrmse(answer, net.generate(150, pulse)) for answer, pulse in zip(answers, pulses, strict=True)) < 0.1
+
+
+def context_dependent_trials(count, rng):
+    """Mante et al. (2013): two noisy streams for 70 steps, then a bump with the sign of the one that is cued."""
+    inputs, cued = np.zeros((count, 100, 4)), rng.integers(2, size=count)
+    means = rng.choice([-0.5, -0.3, -0.15, 0.15, 0.3, 0.5], (count, 2))
+    inputs[:, :70, :2] = means[:, None] + 0.5 * rng.standard_normal((count, 70, 2))
+    inputs[np.arange(count), :, 2 + cued] = 1
+    signs = np.sign(means[np.arange(count), cued])
+    return list(np.outer(signs, np.append(np.zeros(70), np.sin(np.pi * np.arange(30) / 30)))), list(inputs), signs
+
+
+def test_autotune_finds_a_network_slow_enough_to_sum_noisy_evidence():
+    rng = np.random.default_rng(0)
+    (targets, inputs, _), (_, new_inputs, signs) = (context_dependent_trials(count, rng) for count in (100, 300))
+    net = ForceNetwork().fit(targets, inputs, reset=True)
+    assert np.mean(np.sign([net.generate(100, trial)[70:].mean() for trial in new_inputs]) == signs) >= 0.94
 
 
 def test_columns_are_matched_by_name(tmp_path):

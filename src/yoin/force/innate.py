@@ -13,7 +13,7 @@ from yoin._base.fitting import starts_afresh
 from yoin._base.progress import progress
 from yoin._base.seeds import random_streams
 from yoin.errors import InputError, RunError
-from yoin.force.autotune import MAX_NRMSE, best_attempt
+from yoin.force.autotune import best_attempt
 from yoin.force.base import INPUT_HEIGHT, MAX_UNITS, SignalGenerator
 from yoin.force.engine import NO_UNITS
 from yoin.force.rate_loop import (
@@ -26,7 +26,7 @@ from yoin.force.rate_loop import (
     wiring,
 )
 from yoin.force.records import RateState, joined
-from yoin.force.training import TrainingResult, check_trials, train_on_each
+from yoin.force.training import MAX_NRMSE, TrainingResult, check_trials, train_on_each
 from yoin.force.training_data import TrainingData, Trials
 from yoin.force.weights import random_weights
 

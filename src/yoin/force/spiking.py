@@ -14,6 +14,9 @@ from yoin.force.spiking_loop import NEURONS, SpikingEngine
 from yoin.linear.rls import initial_factors
 
 _OSCILLATION_SECONDS = 0.2  # 5 Hz, for which the paper's settings were chosen
+# Autotune's factors on the paper's G and Q, which suit one sine. A signal with harmonics needs richer dynamics, and at
+# the higher firing rates that these give, the noise of single spikes no longer makes its phase wander.
+_GENERATOR_STRENGTHS = {"lif": (4.0, 7.0), "izhikevich": (2.0, 1.25), "theta": (6.0, 8.0)}
 _SETTLING_SECONDS = 0.5  # for the burst that the first voltages set off to die away
 
 
@@ -32,7 +35,8 @@ class SpikingForceNetwork(ForceModel):
     units : int, optional
         By default 2000 LIF neurons, or 1000 of the others.
     gain, feedback : float, default=1.0
-        Factors on G and Q, the strengths of the static and the feedback weights that suit the neuron.
+        Factors on G and Q, the strengths of the static and the feedback weights that suit the neuron. Those
+        are the paper's, but autotune strengthens them for a target with no inputs.
     density : float, default=0.1
         The share of $W_0$ that is not zero.
     ridge : float, optional
@@ -93,17 +97,19 @@ class SpikingForceNetwork(ForceModel):
         self.autotune = autotune
         self.random_state = random_state
 
-    def _drawn(self, attempt: int) -> tuple[tuple[Floats, Floats, Floats], SpikingState]:
+    def _drawn(self, attempt: int, is_tuned: bool) -> tuple[tuple[Floats, Floats, Floats], SpikingState]:
         neuron = NEURONS[one_of("neuron", self.neuron, NEURONS)]
         units = whole_number("units", neuron.units if self.units is None else self.units, most=MAX_UNITS)
+        is_generator = is_tuned and not len(self.input_centre_)  # inputs must be able to overrule the dynamics
+        more_static, more_feedback = _GENERATOR_STRENGTHS[self.neuron] if is_generator else (1.0, 1.0)
         density = positive_number("density", self.density, most=1)
         recurrent, fed_back, fed_in, first = self._streams(attempt, 4)
         present, static = recurrent.random((units, units)) < density, np.zeros((units, units))
-        scale = real_number("gain", self.gain) * neuron.static / (density * math.sqrt(units))
+        scale = real_number("gain", self.gain) * more_static * neuron.static / (density * math.sqrt(units))
         static[present] = recurrent.normal(0, scale, present.sum())
         if self.neuron != "izhikevich":  # balanced rows keep the firing rates even
             static -= present * (static.sum(axis=1) / np.maximum(present.sum(axis=1), 1))[:, None]
-        strength = real_number("feedback", self.feedback) * neuron.feedback
+        strength = real_number("feedback", self.feedback) * more_feedback * neuron.feedback
         feedback = strength * fed_back.uniform(-1, 1, (units, len(self.centre_)))
         inputs = neuron.feedback * fed_in.uniform(-1, 1, (units, len(self.input_centre_)))
         variables = np.zeros((6, units))
@@ -113,7 +119,7 @@ class SpikingForceNetwork(ForceModel):
     def _untrained(self, attempt: int, time_scale: float | None) -> SpikingEngine:
         if self.n_hints_:
             raise InputError("hints need a ForceNetwork with learn='full'.")
-        weights, state = self._drawn(attempt)
+        weights, state = self._drawn(attempt, is_tuned=time_scale is not None)
         usual = _OSCILLATION_SECONDS / time_scale if time_scale else 0.001
         sample_time = usual if is_auto(self.sample_time) else positive_number("sample_time", self.sample_time, most=1)
         neuron = NEURONS[self.neuron]
@@ -125,7 +131,7 @@ class SpikingForceNetwork(ForceModel):
         return engine
 
     def _keep(self, engine: SpikingEngine) -> None:
-        self.weights_, self.feedback_weights_, self.input_weights_ = self._drawn(self.attempt_)[0]
+        self.weights_, self.feedback_weights_, self.input_weights_ = self._drawn(self.attempt_, self.autotune)[0]
         self.readout_, self.sample_time_ = engine.readout[:, : engine.units].copy(), engine.sample_time
         self.neuron_ = self.neuron
 

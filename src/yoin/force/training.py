@@ -11,6 +11,8 @@ from yoin.force.periodicity import Periodicity
 from yoin.force.records import Run, joined
 from yoin.force.training_data import TrainingData
 
+MAX_NRMSE = 0.5  # above it, a network has not learned its target
+_MAX_ON_NEW_TRIALS = 0.7  # their inputs' noise may allow no better, so explaining half of the variance will do
 RECORDED_UNITS, RECORDED_SAMPLES = 20, 20_000  # enough for a picture, in 3 MB
 _REPEATS = 20  # periods of learning before the check; with four or fewer, learning is unreliable
 _MORE_REPEATS = 8  # after it, to move from the early cycle to the whole signal's
@@ -20,6 +22,7 @@ _GOOD_RESPONSE, _GOOD_APERIODIC = 0.1, 0.15  # the NRMSE at which no other netwo
 _CHECKPOINTS = 12  # starts of free runs, enough for a steady median
 _MIN_OSCILLATIONS = 60  # that a response is trained on, by going over short data again
 _MAX_PASSES = 10  # RLS weighs all passes alike, so later ones change little
+_PATIENCE = 2  # passes without a better score; one may be bad luck
 _MIN_TRIALS_TO_HOLD_OUT = 20  # with fewer, each is likely to be a condition of its own
 
 
@@ -28,6 +31,7 @@ class TrainingResult(NamedTuple):
     score: float  # NRMSE of free runs on the held-out part
     follows: float  # samples for which they stayed close
     loss: float  # below 1 is good enough to stop, and the least is kept
+    limit: float = MAX_NRMSE  # of the score
 
 
 def train(engine: Engine, data: TrainingData, start: int, stop: int, total: float) -> Run:
@@ -98,20 +102,27 @@ def train_on_aperiodic(engine: Engine, data: TrainingData) -> TrainingResult:
 
 
 def train_on_trials(engine: Engine, data: TrainingData) -> TrainingResult:
-    """Go over trials that start from a reset until free runs are good: on every fifth, held out, or else on all."""
+    """Go over trials that start from a reset until free runs are good: on every fifth, held out, or else on all.
+
+    It also stops once the held-out trials no longer improve, since further passes only learn the others' noise.
+    """
     learned = checked = trials = data.trials()
     if len(trials) >= _MIN_TRIALS_TO_HOLD_OUT:
         learned, checked = [trial for number, trial in enumerate(trials) if number % 5 != 4], trials[4::5]
     rounds = max(1, _MIN_TRIALS_TO_HOLD_OUT // 2 // len(trials))  # passes between checks
     runs, total = [], _MAX_PASSES * rounds * len(data.target) / 2
-    for _ in range(_MAX_PASSES):
+    scores: list[float] = []
+    while len(scores) < _MAX_PASSES:
         runs += train_on_each(engine, learned * rounds, total)
         score, follows = check_trials(engine, checked, data.deviation)
-        if score < _GOOD_RESPONSE / 2:
+        scores.append(score)
+        has_stalled = checked is not trials and min(scores) not in scores[-_PATIENCE:]
+        if score < _GOOD_RESPONSE / 2 or has_stalled:
             break
-    if checked is not trials:
-        runs += train_on_each(engine, checked, total)
-    return TrainingResult(joined(runs), score, follows, score / _GOOD_RESPONSE)
+    if checked is trials:
+        return TrainingResult(joined(runs), score, follows, score / _GOOD_RESPONSE)
+    runs += train_on_each(engine, checked, total)
+    return TrainingResult(joined(runs), score, follows, score / _GOOD_RESPONSE, _MAX_ON_NEW_TRIALS)
 
 
 def check_trials(engine: Engine, trials: list[TrainingData], deviation: float) -> tuple[float, float]:

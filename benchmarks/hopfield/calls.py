@@ -12,6 +12,7 @@ from hopfield.qubo_problems import random_graph
 from scipy import sparse
 
 import yoin
+from yoin.dimod import Sampler
 
 PEER_RECALL = """
 import sys, hopfieldkit, numpy as np
@@ -75,6 +76,12 @@ def annealing(spins, degree, reads):
         lambda: sampler.sample_ising({}, pairs, num_reads=reads, num_sweeps=1000),
     )
     if reads > 1:
+        yield (
+            f"`dimod.Sampler.sample_ising`, {size}",
+            "dwave-samplers",
+            lambda: Sampler().sample_ising({}, pairs, num_reads=reads),
+            lambda: sampler.sample_ising({}, pairs, num_reads=reads, num_sweeps=1000),
+        )
         yield (
             f"`qubo`, {size}",
             "dwave-samplers",

@@ -1,6 +1,7 @@
 """Leabra and the kinase network."""
 
 from copy import deepcopy
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -189,6 +190,14 @@ def test_leabra_learns_row_by_row_as_in_one_epoch_in_order():
     for row in range(len(X)):
         model.partial_fit(X[[row]], Y[[row]])
     assert_same_weights(model, LeabraNetwork(max_iter=1, shuffle=False).fit(X, Y))
+
+
+def test_a_network_saved_without_its_running_averages_goes_on_learning():
+    model = yoin.load(Path(__file__).parents[1] / "persistence" / "format_2" / "LeabraNetwork.yoin")
+    inputs, targets = np.eye(model.n_features_in_)[:3], np.eye(model.n_outputs_)[:3]
+    for _ in range(60):
+        model.partial_fit(inputs, targets)
+    assert model.score(inputs, targets) == 1
 
 
 def test_a_weight_that_was_edited_is_where_learning_goes_on_from():

@@ -87,6 +87,7 @@ def test_numbered_variables_keep_their_places_and_fields_go_by_label():
         (lambda: yoin.anneal(np.eye(2), {"a": 1}), "names 'a'"),
         (lambda: yoin.max_cut(dimod.BQM({"a": 1}, {}, 0, "SPIN")), "anneal or qubo"),
         (lambda: yoin.anneal(dimod.BQM({"a": 1}, {}, 0, "SPIN"), [1]), "fields of its own"),
+        (lambda: yoin.qubo(dimod.Integer("a") * dimod.Integer("b")), "give a BinaryQuadraticModel"),
         (lambda: Sampler().sample_qubo({(0, 0): 1}, num_reads=0), "num_reads=0"),
         (lambda: Sampler().sample_qubo({(0, 0): 1}, beta_range=3), "beta_range=3"),
     ],

@@ -54,6 +54,8 @@ def labelled_matrix(name: str, given: Any, *, symmetric: bool, more_labels: Iter
     labels: Sequence[Any]
     if is_dimod_model(given):
         raise InputError(f"{name} is a dimod model, which has an energy of its own: give it to anneal or qubo.")
+    if hasattr(given, "variables"):
+        raise InputError(f"{name} is a {type(given).__name__}: of dimod's models, give a BinaryQuadraticModel.")
     if hasattr(given, "edges") and hasattr(given, "nodes"):
         labels = list(dict.fromkeys([*given.nodes, *more_labels]))
         matrix = _from_entries(name, list(given.edges(data="weight", default=1)), labels, symmetric)

@@ -19,17 +19,13 @@ _IRRELEVANT = 0.9  # a slope of which the ridge takes more than this share is on
 
 
 class AutocorrelatedRegression:
-    """Of one target, for each of the `paired_grams`.
+    """One for each of the `paired_grams`, whose table has a constant, the inputs, the time, and the target."""
 
-    Their table has a constant, the inputs, the time, and then two targets, of which `target` is -2 or -1.
-    """
-
-    def __init__(self, grams: Floats, target: int) -> None:
+    def __init__(self, grams: Floats) -> None:
         width = grams.shape[1] // 2
-        used = np.append(np.arange(width - 2), width + target)
-        now, mixed, before = (grams[:, a + used[:, None], b + used] for a, b in ((0, 0), (width, 0), (width, width)))
+        now, mixed, before = grams[:, :width, :width], grams[:, width:, :width], grams[:, width:, width:]
         self.rows = grams[:, 0, 0]
-        self._vague = _VAGUE * (self.rows[:, None] + 1) * np.ones(width - 2)
+        self._vague = _VAGUE * (self.rows[:, None] + 1) * np.ones(width - 1)
         correlation = np.ones((len(grams), 1, 1))
         for _ in range(_CORRELATION_ROUNDS):
             self._gram = now - correlation * (mixed + mixed.mT) + correlation**2 * before
@@ -43,27 +39,28 @@ class AutocorrelatedRegression:
 
     def estimates(self) -> tuple[Floats, Floats]:
         """The inputs' slopes by least squares, with their precisions."""
-        slopes, variances = self._solved(self._vague)
-        return slopes[:, 1:-1], np.reciprocal(self.noise[:, None] * variances[:, 1:-1])
+        slopes, inverse = self._solved(self._vague)
+        return slopes[:, 1:-1], np.reciprocal(self.noise[:, None] * inverse.diagonal(axis1=1, axis2=2)[:, 1:-1])
 
-    def slopes(self, strictness: Floats) -> Floats:
-        """By automatic relevance determination, with MacKay's iteration.
+    def relevant_slopes(self, strictness: Floats) -> tuple[Floats, Floats]:
+        """With their covariances, by automatic relevance determination and MacKay's iteration.
 
         For inputs that are unrelated to each other, it ends by shrinking each slope by 1 - strictness / t^2.
         """
         ridges = self._vague.copy()
         for _ in range(_RELEVANCE_ROUNDS):
-            slopes, variances = self._solved(ridges)
-            determined = np.clip(1 - ridges * variances, 1e-9, 1)
+            slopes, inverse = self._solved(ridges)
+            determined = np.clip(1 - ridges * inverse.diagonal(axis1=1, axis2=2), 1e-9, 1)
             wanted = strictness * (determined * self.noise[:, None] / (slopes**2 + 1e-30))[:, 1:-1]
             ridges[:, 1:-1] = np.clip(wanted, self._vague[:, 1:-1], 1e12)
-        slopes, variances = self._solved(ridges)
-        return (slopes * (ridges * variances < _IRRELEVANT))[:, 1:-1]
+        slopes, inverse = self._solved(ridges)
+        is_relevant = ridges * inverse.diagonal(axis1=1, axis2=2) < _IRRELEVANT
+        return (slopes * is_relevant)[:, 1:-1], self.noise[:, None, None] * inverse[:, 1:-1, 1:-1]
 
     def _solved(self, ridges: Floats) -> tuple[Floats, Floats]:
-        """The slopes, and their variances for a noise of 1."""
+        """The slopes, and their covariances for a noise of 1."""
         inverse: Any = np.linalg.inv(self._gram[:, :-1, :-1] + ridges[..., None] * np.eye(ridges.shape[1]))
-        return (inverse @ self._gram[:, :-1, -1:])[..., 0], inverse.diagonal(axis1=1, axis2=2)
+        return (inverse @ self._gram[:, :-1, -1:])[..., 0], inverse
 
 
 def paired_grams(table: Floats, trusted: Bools, offsets: Ints) -> Floats:

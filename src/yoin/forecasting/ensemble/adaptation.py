@@ -9,6 +9,7 @@ import numpy as np
 
 from yoin._base import Floats
 from yoin._base.ragged import mapped
+from yoin.forecasting.ensemble.calibration import Calibration, table_calibration
 from yoin.forecasting.ensemble.candidates import CandidateForecasts, GateForecast
 from yoin.forecasting.ensemble.knots import Knots
 from yoin.forecasting.gate.corrections import with_lateness
@@ -29,19 +30,26 @@ _PRIOR_DEMAND = 300.0  # in units of a series' largest sale
 class PanelSums(NamedTuple):
     readout: BilinearSums
     demand: Floats  # (2, knots): of intermittent series, the sums of the outcomes and of the expected rates
+    errors: Floats  # the `table_terms` of the calibration
     shared: SharedSums
 
     def plus(self, other: "PanelSums") -> "PanelSums":
-        return PanelSums(self.readout.plus(other.readout), self.demand + other.demand, self.shared.plus(other.shared))
+        return PanelSums(
+            self.readout.plus(other.readout),
+            self.demand + other.demand,
+            self.errors + other.errors,
+            self.shared.plus(other.shared),
+        )
 
 
 class Adaptation(NamedTuple):
     readout: Floats | None = None  # a change to the gate's readout, along its leading components
     demand: Floats | None = None  # at each knot, how intermittent demand has run against its expected rate
+    calibration: Calibration = Calibration(np.zeros(1), np.zeros(1))
     shared: Shared | None = None
 
-    def rate_factors(self, horizon: int) -> Floats | float:
-        return 1.0 if self.demand is None else _DEMAND_KNOTS.at_steps(self.demand, horizon)
+    def rate_factors(self, horizon: int) -> Floats:
+        return np.ones(horizon) if self.demand is None else _DEMAND_KNOTS.at_steps(self.demand, horizon)
 
     def correction(self, gate: GateForecast, shares: Floats) -> Floats | float:
         if self.readout is None:
@@ -51,16 +59,22 @@ class Adaptation(NamedTuple):
 
 
 def panel_sums(
-    candidates: CandidateForecasts, shares: Floats, median: Floats, actual: Floats, largest: Floats, shared: SharedSums
+    candidates: CandidateForecasts,
+    shares: Floats,
+    median: Floats,
+    actual: Floats,
+    error_sums: Floats,
+    largest: Floats,
+    shared: SharedSums,
 ) -> PanelSums:
     """Arrays are (series, origins, horizon), and `actual` is NaN where an outcome does not count.
 
     `largest` is each series' largest value at any time, so that one that has hardly begun does not count for more.
     """
     largest = np.repeat(largest, actual.shape[1])
-    gate, rates, shares, errors, actual = (
+    gate, demand, shares, errors, actual = (
         mapped(lambda array: array.reshape(-1, *array.shape[2:]), part)
-        for part in (candidates.gate, candidates.demand.rates, shares, actual - median, actual)
+        for part in (candidates.gate, candidates.demand, shares, actual - median, actual)
     )
     horizon = errors.shape[1]
     steps = np.unique(np.linspace(0, horizon - 1, _MAX_STEPS).round().astype(np.int64))
@@ -70,11 +84,10 @@ def panel_sums(
     features = with_lateness((gate.directions * _reach(shares)[..., None])[:, steps], steps)
     readout = bilinear_sums(_gates(gate.components), features, np.nan_to_num(targets), weights)
 
-    is_demand = ~np.isnan(rates + errors)
-    demand = np.where(is_demand, [actual, rates], 0) / (largest[:, None] + 1e-300)
+    outcomes = np.where(np.isnan(actual), 0, [actual, demand.rates]) * demand.weights / (largest[:, None] + 1e-300)
     steps_seen = min(horizon, _DEMAND_REACH)
-    by_step = demand[..., :steps_seen].sum(axis=1)
-    return PanelSums(readout, by_step @ _DEMAND_KNOTS.evidence(_DEMAND_REACH)[:, :steps_seen].T, shared)
+    by_step = outcomes[..., :steps_seen].sum(axis=1)
+    return PanelSums(readout, by_step @ _DEMAND_KNOTS.evidence(_DEMAND_REACH)[:, :steps_seen].T, error_sums, shared)
 
 
 def adaptation_from(sums: PanelSums | None) -> Adaptation:
@@ -84,7 +97,9 @@ def adaptation_from(sums: PanelSums | None) -> Adaptation:
     factors = [1.0]
     for actual, expected in sums.demand.T:
         factors.append((actual + _PRIOR_DEMAND * factors[-1]) / (expected + _PRIOR_DEMAND))
-    return Adaptation(sums.readout.solve(_RIDGE), np.array(factors[1:]), sums.shared.shared())
+    return Adaptation(
+        sums.readout.solve(_RIDGE), np.array(factors[1:]), table_calibration(sums.errors), sums.shared.shared()
+    )
 
 
 def _gates(components: Floats) -> Floats:

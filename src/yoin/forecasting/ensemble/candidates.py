@@ -1,45 +1,32 @@
-"""Everything that the candidates and the gate say at some origins, before any backtest has weighed it."""
+"""Everything that the candidates and the gate forecast at some origins, before any backtest has weighed it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from yoin._base import Bools, Floats, Ints
-from yoin.forecasting.gate.network import evidence_of, pretrained_gate
+from yoin._base import Bools, Floats
+from yoin.forecasting.ensemble.bounds import Bounds, bounds_of
+from yoin.forecasting.ensemble.distribution import to_grid
+from yoin.forecasting.ensemble.readings import Readings, readings_of
+from yoin.forecasting.ensemble.uncertainty import effect_on_noise, unseen_deviation
+from yoin.forecasting.gate.network import LEVELS, evidence_of, pretrained_gate
 from yoin.forecasting.models import bank, specialists
-from yoin.forecasting.models.rate import expected_rates
+from yoin.forecasting.models.rare_demand import RareDemand, rare_demand
 from yoin.forecasting.models.regular import continued_exactly
 from yoin.forecasting.preprocessing.origins import Origins
 
 NAMES = (*bank.NAMES[: bank.WEIGHED], *specialists.NAMES)  # of the candidates that the backtest weighs
-_MARGIN = 1.1  # a jump is measured from one noisy row to another
-_OPTIMISM = 1.3
-_EVENT_DOUBT = 0.1  # of its size, where a series is zero around it
-_STEADY_ROWS = 200
-_MAX_EXCESS = 1.5  # in logs
-_STICKY = 0.5  # a series of which more rows than this repeat the one before moves by rare jumps
+_MIDDLE = len(LEVELS) // 2
+_TO_GRID = to_grid(np.insert(LEVELS, _MIDDLE, 0.5))
+_LEAST_GAP = 0.005  # between neighbouring quantiles, in units of sigma: their separate readouts may cross
 
 
 class GateForecast(NamedTuple):
     median: Floats  # (origins, horizon)
     sigma: Floats  # a rough size for its error
-    offsets: Floats  # (origins, horizon, LEVELS): from the median to each quantile
+    offsets: Floats  # (origins, horizon, SCORES): from the median to each quantile of the grid
     directions: Floats  # (origins, horizon, directions), in units of sigma
     components: Floats  # (origins, few): the gates that a panel adjusts
-
-
-class Spread(NamedTuple):
-    """What the rules for an interval's width need to know."""
-
-    least_width: Floats  # (origins, horizon), however well the backtest went
-    reach: Floats  # (origins, horizon, 2): how low and high a series that keeps to one range can go
-    doubt: Floats  # (origins, horizon, 2): how far down and up other fair readings of the data would move the forecast
-    rows: Ints  # that each origin has seen
-
-
-class RareDemand(NamedTuple):
-    rates: Floats  # (origins, horizon): the expected value, or NaN where demand is not rare
-    is_count: Bools  # rare, and in whole numbers
 
 
 class CandidateForecasts(NamedTuple):
@@ -48,17 +35,18 @@ class CandidateForecasts(NamedTuple):
     paths: Floats  # (origins, horizon, NAMES)
     priors: Floats  # (origins, NAMES): the log of the error that the gate expects of each
     gate: GateForecast
-    exact: Floats  # the continuation of an exactly regular series, or zero where closed; else NaN
-    is_certain: Bools  # (origins, horizon)
-    floor: Floats  # (origins,)
-    spread: Spread
     demand: RareDemand
+    exact: Floats  # (origins, horizon): the continuation of an exactly regular series, or NaN
+    is_certain: Bools  # whether that has held without exception
+    unseen: Floats  # the deviation of what the backtest cannot show
+    readings: Readings
+    bounds: Bounds
 
 
 def candidate_forecasts(origins: Origins, chosen_specialists: Bools) -> CandidateForecasts:
-    gate, forecasts = pretrained_gate(origins.batch.reservoir), bank.run_bank(origins)
-    proposals, rows, statistics = evidence_of(origins, forecasts)
-    gates = gate.gates(gate.features(rows, statistics))
+    gate = pretrained_gate(origins.batch.reservoir)
+    evidence = evidence_of(origins, bank.run_bank(origins))
+    proposals, gates = evidence.proposals, gate.gates(gate.features(evidence.rows, evidence.statistics))
     corrections = gate.corrections(gates, proposals)
     steered = np.maximum(corrections.base + corrections.sigma * gate.correction(gates, corrections), proposals.floor)
 
@@ -67,92 +55,32 @@ def candidate_forecasts(origins: Origins, chosen_specialists: Bools) -> Candidat
     priors = gates @ gate.ranking[:, : bank.WEIGHED]
     priors = np.hstack([priors, priors.min(axis=1, keepdims=True) - specialists.HEAD_STARTS])
 
-    rates, is_count = np.full(steered.shape, np.nan), np.zeros(len(origins), dtype=np.bool_)
-    if len(intermittent := np.flatnonzero(origins.traits.is_intermittent)):
-        some = origins.select(intermittent)
-        rates[intermittent] = expected_rates(some)
-        is_count[intermittent] = (
-            some.windows.sum(some.past.trusted & (some.past.given * some.windows.each(some.units) % 1 != 0)) == 0
-        )
+    units, floor = origins.units[:, None], origins.traits.floor[:, None]
+    factor, offset = (part * units for part in origins.factor_and_offset())
+    median = np.maximum(steered * factor + offset, floor)
+    sigma = corrections.sigma * units * effect_on_noise(origins, evidence.errors, evidence.power, steered)
     exact, is_certain = continued_exactly(origins)
-    factor, offset = (part * origins.units[:, None] for part in origins.factor_and_offset())
-
-    # After a long run of zeros, two sales look like explosive growth.
-    record = np.where(
-        origins.traits.is_intermittent,
-        origins.windows.max(origins.past.given * ~origins.past.is_outlier) * origins.units,
-        np.inf,
-    )[:, None]
-
-    def restored(values: Floats) -> Floats:
-        return np.clip(values * factor + offset, origins.traits.floor[:, None], record)
-
-    sigma, median = corrections.sigma * factor, restored(steered)
-    # A season that has not come twice is partly fitted to the noise, which then looks smaller than it is.
-    optimism = np.where(origins.windows.lengths < 2 * origins.traits.seasons[:, 0], _OPTIMISM, 1.0)[:, None]
-    # After a jump at the very end, the last level may hold, or the other one may.
-    kept = (forecasts.paths[:, bank.NAMES.index("level at alpha 1")] - steered) * (origins.traits.doubt != 0)[:, None]
-    readings = np.array(
-        [kept * factor, (kept + _MARGIN * origins.traits.doubt[:, None]) * factor, _beyond_the_past(origins, median)]
-    )
     return CandidateForecasts(
-        paths=np.clip(
-            paths * factor[..., None] + offset[..., None], origins.traits.floor[:, None, None], record[..., None]
-        ),
+        paths=np.maximum(paths * factor[..., None] + offset[..., None], floor[..., None]),
         priors=priors,
         gate=GateForecast(
             median=median,
             sigma=sigma,
-            offsets=(sigma * optimism)[..., None] * gate.quantile_offsets(gates, corrections),
+            offsets=sigma[..., None] * (_ordered(gate.quantile_offsets(gates, corrections)) @ _TO_GRID),
             directions=corrections.directions,
             components=gates @ gate.components,
         ),
-        exact=np.where(
-            origins.traits.is_closed, 0.0, np.maximum(exact * factor + offset, origins.traits.floor[:, None])
-        ),
-        is_certain=origins.traits.is_closed
-        | (is_certain[:, None] & (factor == origins.units[:, None]) & (offset == 0)),
-        floor=origins.traits.floor,
-        spread=Spread(
-            least_width=np.maximum(
-                _least_width(origins) * factor, _EVENT_DOUBT * np.abs(offset) * origins.traits.is_intermittent[:, None]
-            ),
-            reach=np.stack([end[:, None] * factor + offset for end in _reach(origins)], axis=2),
-            doubt=np.stack([np.minimum(readings.min(axis=0), 0), np.maximum(readings.max(axis=0), 0)], axis=2),
-            rows=origins.ends,
-        ),
-        demand=RareDemand(restored(rates), is_count),
+        demand=rare_demand(origins, median / sigma, factor, offset),
+        exact=np.maximum(exact * factor + offset, floor),
+        is_certain=is_certain[:, None] & (factor == units) & (offset == 0),
+        unseen=unseen_deviation(origins, median, factor),
+        readings=readings_of(origins, factor, proposals.errors[:, 0]),
+        bounds=bounds_of(origins),
     )
 
 
-def _beyond_the_past(origins: Origins, median: Floats) -> Floats:
-    """How much further the forecast would go if the inputs' effects ran on, where they are far outside their past."""
-    if origins.effects.inputs is None:
-        return np.zeros_like(median)
-    excess, multiplies = origins.effects.inputs.excess.sum(axis=2), origins.effects.inputs.effect.multiplies[:, None]
-    return np.where(
-        multiplies, median * np.expm1(excess.clip(-_MAX_EXCESS, _MAX_EXCESS)), excess * origins.units[:, None]
-    )
-
-
-def _reach(origins: Origins) -> Floats:
-    """(2, origins): the lowest and the highest value, and three times as far again as they moved between quarters."""
-    windows = origins.windows
-    starts = (windows.offsets[:-1, None] + windows.lengths[:, None] * np.arange(4) // 4).ravel()
-    lows, highs = (end.reduceat(origins.past.values, starts).reshape(-1, 4) for end in (np.minimum, np.maximum))
-    margin = np.where(windows.lengths < _STEADY_ROWS, np.inf, 0.05 * (highs.max(axis=1) - lows.min(axis=1)))
-    return np.array(
-        [lows.min(axis=1) - 3 * np.ptp(lows, axis=1) - margin, highs.max(axis=1) + 3 * np.ptp(highs, axis=1) + margin]
-    )
-
-
-def _least_width(origins: Origins) -> Floats:
-    """A standard deviation. A price that has held for months can still move, as it did before."""
-    windows, changes = origins.windows, origins.windows.changes(origins.past.values)
-    is_sticky = (
-        (windows.mean(changes == 0) > _STICKY) & ~origins.traits.is_intermittent & (origins.traits.seasons[:, 0] == 0)
-    )
-    is_short = windows.lengths < 8
-    random_walk = np.sqrt(windows.mean(changes**2)[:, None] * np.arange(1, origins.horizon + 1))
-    rare = 0.02 * windows.mean(np.abs(origins.past.with_outliers - origins.past.values)) + 1e-9 * origins.linear.scale
-    return np.maximum(random_walk * np.select([is_sticky, is_short], [0.6, 0.5])[:, None], rare[:, None])
+def _ordered(offsets: Floats) -> Floats:
+    """With the median's zero among them, and each further from that than the one before."""
+    gaps = np.maximum(np.diff(np.insert(offsets, _MIDDLE, 0, axis=-1), axis=-1), _LEAST_GAP)
+    ends = np.insert(gaps.cumsum(axis=-1), 0, 0, axis=-1)
+    return ends - ends[..., [_MIDDLE]]

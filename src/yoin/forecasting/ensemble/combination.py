@@ -1,7 +1,11 @@
 """From the candidates' forecasts to one distribution. Arrays are (series, origins, horizon, ...).
 
-blend  = the trimmed mean of the candidates, with weights v_k ~ exp(-penalty_k - 3 prior_k)
-median = blend + share (gate - blend) + the table's correction
+blend     = the trimmed mean of the candidates, with weights v_k ~ exp(-penalty_k - 3 prior_k)
+median    = blend + share (gate - blend) + the table's correction
+quantiles = median + the gate's offsets, calibrated by the backtest and widened by what that cannot show
+mean      = the integral of those
+
+Rare demand's own distribution is then averaged in by its weight, and last the other readings of the data are mixed in.
 """
 
 from typing import NamedTuple
@@ -9,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Floats, Ints
+from yoin._base.ragged import taken
 from yoin.forecasting.ensemble.adaptation import Adaptation
 from yoin.forecasting.ensemble.candidates import NAMES, CandidateForecasts
-from yoin.forecasting.ensemble.distribution import Distribution
-from yoin.forecasting.ensemble.knots import SCALE_KNOTS, WEIGHT_KNOTS
+from yoin.forecasting.ensemble.distribution import LEVELS, MASSES, SCORES, Distribution
+from yoin.forecasting.ensemble.knots import WEIGHT_KNOTS
+from yoin.forecasting.ensemble.readings import mixed
 from yoin.forecasting.ensemble.weighting import RollingWeighting, SettledWeighting
-from yoin.forecasting.ensemble.widths import distribution_of
 
 _TRIM = 0.15  # of the weight, at each end: enough to drop a few candidates that have run away
 _PRIOR_POWER = 3.0  # of the error that the gate expects of a candidate; it leads until the backtest has seen more
@@ -22,7 +27,8 @@ _PRIOR_POWER = 3.0  # of the error that the gate expects of a candidate; it lead
 
 class Combined(NamedTuple):
     distribution: Distribution
-    median: Floats  # before any bounds
+    median: Floats  # of the candidates' own reading
+    offsets: Floats  # from that to its calibrated quantiles
     gate_shares: Floats
     weights: Floats  # within the blend, of the candidates `in_use`
     in_use: Ints
@@ -36,25 +42,44 @@ class Combined(NamedTuple):
 
 
 def combine(
-    candidates: CandidateForecasts,
-    weighting: RollingWeighting | SettledWeighting,
-    adaptation: Adaptation,
-    limits: tuple[float, float],
+    candidates: CandidateForecasts, weighting: RollingWeighting | SettledWeighting, adaptation: Adaptation
 ) -> Combined:
     """`weighting` is shown each stage's forecasts in turn, and says how far to trust them."""
-    horizon = candidates.paths.shape[2]
+    horizon, (low, high, _, _) = candidates.paths.shape[2], candidates.bounds
     in_use = np.flatnonzero(~np.isnan(candidates.paths[:, :, 0]).all(axis=(0, 1)))
-    paths = candidates.paths[..., in_use].clip(*limits)
+    paths = candidates.paths[..., in_use].clip(low[..., None], high[..., None])
     weights = _candidate_weights(weighting.penalties(paths, in_use), candidates.priors[..., in_use], paths)
-    blend, gate = trimmed_mean(paths, weights), candidates.gate.median.clip(*limits)
+    blend, gate = trimmed_mean(paths, weights), candidates.gate.median.clip(low, high)
 
     shares = WEIGHT_KNOTS.at_steps(weighting.gate_shares(gate, blend), horizon)
     median = blend + shares * (gate - blend) + adaptation.correction(candidates.gate, shares)
-    median = np.where(np.isnan(candidates.exact), np.maximum(median, candidates.floor[..., None]), candidates.exact)
+    median = np.where(np.isnan(candidates.exact), median, candidates.exact).clip(low, high)
 
-    scales = np.exp(SCALE_KNOTS.at_steps(weighting.log_scales(median), horizon))
-    distribution = distribution_of(candidates, median, scales, adaptation.rate_factors(horizon), limits)
-    return Combined(distribution, median, shares, weights, in_use)
+    room = (low - median)[..., None], (high - median)[..., None]
+    calibration = weighting.calibration(median, candidates.gate.offsets.clip(*room))
+    offsets = candidates.gate.offsets * calibration.plus(adaptation.calibration).stretches(horizon)
+    distribution = _distribution(candidates, median, offsets, adaptation.rate_factors(horizon))
+    return Combined(distribution, median, offsets.clip(*room), shares, weights, in_use)
+
+
+def _distribution(
+    candidates: CandidateForecasts, median: Floats, offsets: Floats, rate_factors: Floats
+) -> Distribution:
+    bounds, demand = candidates.bounds, candidates.demand
+    # In units of the wider, so that no square overflows.
+    unit = np.maximum(offsets[..., -1], candidates.unseen)[..., None] + 1e-300
+    widths = np.sqrt((offsets / unit) ** 2 + (candidates.unseen[..., None] / unit * SCORES) ** 2)
+    grid = bounds.kept(median[..., None] + widths * np.sign(SCORES) * (unit * ~candidates.is_certain[..., None]))
+    mean = np.where(np.isnan(candidates.exact), grid @ MASSES, median)
+
+    if (is_rare := demand.weights.any(axis=-1) & np.isnan(candidates.exact[..., 0])).any():
+        own = taken(demand, is_rare)
+        rates = own.rates * rate_factors
+        mean[is_rare] += own.weights * (rates - mean[is_rare])
+        grid[is_rare] += own.weights[..., None] * (own.quantiles(rates, LEVELS) - grid[is_rare])
+
+    whole = mixed(Distribution(mean, grid, bounds.low, bounds.high, demand.is_count[..., None]), candidates.readings)
+    return whole._replace(mean=bounds.kept(whole.mean[..., None])[..., 0] + 0.0, grid=bounds.kept(whole.grid))
 
 
 def _candidate_weights(penalties: Floats, priors: Floats, paths: Floats) -> Floats:

@@ -61,7 +61,7 @@ def components_of(batch: Batch, shared: Shared | None, forecasts: Floats) -> Com
     factor, offset = origins.factor_and_offset()
     in_logs = layout.each(is_multiplicative(windows, origins.past.values) & (origins.log.shift == 0))
     adjusted = joined(origins.past.values, (forecasts / units[:, None] - offset) / factor)
-    is_closed = joined(origins.past.was_closed, origins.traits.is_closed) > 0
+    is_closed = joined(origins.past.was_closed, origins.doubts.closed > 0.5) > 0
     patterns = [
         np.where(
             in_logs,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
+from yoin.forecasting.ensemble.candidates import CandidateForecasts
 from yoin.forecasting.preprocessing.events import MAX_EVENTS
 from yoin.forecasting.preprocessing.origins import Origins
 
@@ -26,8 +27,7 @@ class Findings(NamedTuple):
     outside: Bools  # (series, inputs): whether its future is far outside its past
 
 
-def findings_of(origins: Origins, exact: Floats) -> Findings:
-    """`exact` is the continuation of each series that is exactly regular, and NaN for the others."""
+def findings_of(origins: Origins, candidates: CandidateForecasts) -> Findings:
     windows, traits, effects = origins.windows, origins.traits, origins.effects
     count, known = len(origins), origins.batch.known
     event_codes, event_sizes = np.zeros((count, MAX_EVENTS), dtype=np.int64), np.zeros((count, MAX_EVENTS))
@@ -35,14 +35,14 @@ def findings_of(origins: Origins, exact: Floats) -> Findings:
     if effects.events:
         event_codes, events_multiply = effects.events.codes, effects.events.effect.multiplies
         event_sizes = effects.events.sizes * np.where(events_multiply, 1, origins.units)[:, None]
-    borrowed, closed_steps = effects.by_name.get("season"), traits.is_closed.sum(axis=1)
+    borrowed, closed_steps = effects.by_name.get("season"), (origins.doubts.closed == 1).sum(axis=1)
     none_outside = np.zeros((count, 0 if known is None else len(known.strictness)), dtype=np.bool_)
     return Findings(
-        seasons=traits.seasons,
+        seasons=traits.shown_seasons,
         window=np.where(origins.ends > windows.lengths, windows.lengths, 0),
         outliers=_outlier_rows(origins),
-        doubt=traits.doubt * origins.units,
-        is_exact=(~np.isnan(exact)).all(axis=1) & (closed_steps < origins.horizon),
+        doubt=origins.doubts.jump,
+        is_exact=(~np.isnan(candidates.exact)).all(axis=1) & (closed_steps < origins.horizon),
         is_intermittent=traits.is_intermittent,
         borrows_season=windows.sum(borrowed.past != 0) > 0 if borrowed else np.zeros(count, dtype=np.bool_),
         closed_steps=closed_steps,

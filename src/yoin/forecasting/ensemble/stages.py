@@ -13,6 +13,7 @@ from yoin._base.ragged import mapped, taken
 from yoin._base.threads import serial_blas
 from yoin.forecasting.ensemble.adaptation import Adaptation, PanelSums, panel_sums
 from yoin.forecasting.ensemble.backtest import Backtest, empty_backtest, outcomes, record
+from yoin.forecasting.ensemble.calibration import table_terms
 from yoin.forecasting.ensemble.candidates import CandidateForecasts, candidate_forecasts
 from yoin.forecasting.ensemble.combination import combine
 from yoin.forecasting.ensemble.cutoffs import cutoffs_of
@@ -48,14 +49,17 @@ def backtest_batch(batch: Batch, for_panel: bool) -> tuple[Backtest, PanelSums |
     actual = outcomes(spans, batch.values, cutoffs, batch.horizon)
 
     weighting = RollingWeighting(cutoffs, batch.layout.lengths[tested], actual, candidates)
-    combined = combine(candidates, weighting, Adaptation(), batch.limits)
-    seasons = origins.traits.seasons[places, 0]
+    combined = combine(candidates, weighting, Adaptation())
+    seasons = origins.traits.shown_seasons[places, 0]
     record(backtest, tested, cutoffs, combined.distribution, actual, seasons, weighting, specialists[tested])
     sums = None
     if for_panel:
         largest = batch.layout.max(np.abs(batch.values))[tested]
         shared = shared_sums(origins, places[:, -1])
-        sums = panel_sums(candidates, combined.gate_shares, combined.median, weighting.actual, largest, shared)
+        error_sums = table_terms(weighting.error_terms(combined.median, combined.offsets))
+        sums = panel_sums(
+            candidates, combined.gate_shares, combined.median, weighting.actual, error_sums, largest, shared
+        )
     return taken(backtest, slice(batch.targets)), sums
 
 
@@ -65,8 +69,8 @@ def forecast_batch(batch: Batch, weighting: Weighting, adaptation: Adaptation) -
     batch, ends = replace(batch, shared=adaptation.shared), batch.layout.lengths[:, None]
     origins, _, by_origin = _candidates_at(batch, ends, with_helpers(batch, weighting.specialists))
     candidates = _by_series(by_origin, _places(ends)[: batch.targets])
-    combined = combine(candidates, SettledWeighting(weighting), adaptation, batch.limits)
-    findings = taken(findings_of(origins, by_origin.exact), slice(batch.targets))
+    combined = combine(candidates, SettledWeighting(weighting), adaptation)
+    findings = taken(findings_of(origins, by_origin), slice(batch.targets))
     return Prediction(taken(combined.distribution, np.s_[:, 0]), combined.mean_weights()[:, 0], findings)
 
 

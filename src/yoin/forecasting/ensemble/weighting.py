@@ -8,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.ragged import taken
+from yoin.forecasting.ensemble.calibration import Calibration, error_terms, rolling_calibration
 from yoin.forecasting.ensemble.candidates import NAMES, CandidateForecasts
 from yoin.forecasting.ensemble.knots import SCALE_KNOTS, WEIGHT_KNOTS
-from yoin.forecasting.ensemble.widths import expected_errors, log_scales
 from yoin.forecasting.models.specialists import KINDS
 
 _UNTESTED_GATE_SHARE = 0.7  # with no backtest the blend has only the gate's ranking to go on, and is the weaker
 _TIE = 0.002  # of the median error: it keeps one lucky step, or one exact tie, from settling everything
 _POWER_A_HORIZON, _LEAST_POWER, _MOST_POWER = 0.35, 1.5, 12.0
 _SHORTEST_HORIZON = 6  # errors of nearby rows are alike, so a shorter horizon gives no more evidence than this
+_FORECAST_READING = 0.5  # the least chance of the reading that the candidates forecast
 _TINY = 1e-290
 
 
@@ -26,6 +28,7 @@ class Weighting(NamedTuple):
     penalties: Floats  # (series, knots, candidates): minus the log of each one's weight
     gate_shares: Floats  # (series, knots)
     log_scales: Floats  # (series, other knots): of the gate's quantiles
+    skews: Floats  # (series,)
     specialists: Bools  # (series, kinds)
 
 
@@ -35,6 +38,7 @@ def untested_weighting(count: int, horizon: int) -> Weighting:
         penalties=np.zeros((count, weight_knots, len(NAMES))),
         gate_shares=np.full((count, weight_knots), _UNTESTED_GATE_SHARE),
         log_scales=np.zeros((count, scale_knots)),
+        skews=np.zeros(count),
         specialists=np.zeros((count, len(KINDS)), dtype=np.bool_),
     )
 
@@ -51,8 +55,8 @@ class SettledWeighting:
     def gate_shares(self, gate: Floats, blend: Floats) -> Floats:
         return self._weighting.gate_shares[:, None]
 
-    def log_scales(self, median: Floats) -> Floats:
-        return self._weighting.log_scales[:, None]
+    def calibration(self, median: Floats, offsets: Floats) -> Calibration:
+        return Calibration(self._weighting.log_scales[:, None], self._weighting.skews[:, None])
 
 
 class RollingWeighting:
@@ -65,8 +69,9 @@ class RollingWeighting:
     def __init__(self, cutoffs: Ints, lengths: Ints, actual: Floats, candidates: CandidateForecasts) -> None:
         horizon, all_cutoffs = actual.shape[2], np.column_stack([cutoffs, lengths])
         self._candidates = candidates
-        # Where the outcome was certain, it says nothing about any candidate.
-        self.actual = np.where(candidates.is_certain, np.nan, actual)
+        # An outcome that was certain says nothing about any candidate, nor does one that they were not forecasting.
+        self._relevance = candidates.readings.chance_of_none
+        self.actual = np.where(candidates.is_certain | (self._relevance < _FORECAST_READING), np.nan, actual)
         is_past = cutoffs[:, None, None, :] + np.arange(horizon)[:, None, None] < all_cutoffs[:, None, :, None]
         # (series, horizon, cutoffs, origins): 1 where that cutoff has seen the outcome of that origin's step.
         self._seen = (is_past & ~np.isnan(self.actual).swapaxes(1, 2)[:, :, None]).astype(np.float64)
@@ -102,14 +107,16 @@ class RollingWeighting:
         self._shares = 1 / (1 + np.exp(np.clip(self._power * (logs[..., 0] - logs[..., 1]), -50, 50)))
         return self._shares[:, :-1]
 
-    def log_scales(self, median: Floats) -> Floats:
-        sigma = self._candidates.gate.sigma
-        errors, expected = (self.actual - median) / sigma, expected_errors(self._candidates, median) / sigma
-        self._scales = log_scales(errors.clip(-20, 20), expected, self._seen, self.horizons)
-        return self._scales[:, :-1]
+    def calibration(self, median: Floats, offsets: Floats) -> Calibration:
+        self._calibration = rolling_calibration(self.error_terms(median, offsets), self._seen, self.horizons)
+        return taken(self._calibration, np.s_[:, :-1])
+
+    def error_terms(self, median: Floats, offsets: Floats) -> Floats:
+        return error_terms(self.actual - median, offsets, self._candidates.gate.sigma, self._relevance)
 
     def settled(self, specialists: Bools) -> Weighting:
-        return Weighting(self._last_penalties, self._shares[:, -1], self._scales[:, -1], specialists)
+        log_scales, skews = taken(self._calibration, np.s_[:, -1])
+        return Weighting(self._last_penalties, self._shares[:, -1], log_scales, skews, specialists)
 
     def _sums(self, columns: Floats) -> Floats:
         """From (series, origins, horizon, columns) to (series, horizon, cutoffs, columns), over the origins seen."""

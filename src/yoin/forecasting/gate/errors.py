@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yoin._base import Floats, Ints
+from yoin._base import Bools, Floats, Ints
 from yoin._simd.compiler import kernel
 from yoin.forecasting.models.smoothing import VARIANTS, drift_rows, recent_slopes, smoothed
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.views import Transformed
+from yoin.forecasting.preprocessing.windows import Windows
 
 _MIN_RECENT, _MAX_RECENT = 60, 336
 _PRIOR_ERRORS = 8  # a random walk's growth counts as so many errors at each step
+_USUAL_POWER, _POWER_DOUBT = 0.6, 0.3  # the prior mean and deviation of the power of the level that errors grow with
+_LOG_ERROR_VARIANCE = 2.5  # that of the log of a normal error's size is 1.2, and neighbouring errors are alike
 
 
 class SmoothingErrors(NamedTuple):
@@ -21,6 +24,7 @@ class SmoothingErrors(NamedTuple):
     by_step: Floats  # (windows, horizon): the mean size expected at each step
     alpha: Floats
     slope: Floats
+    is_recent: Bools  # at each row: whether `recent` and `by_step` count it
 
 
 def smoothing_errors(origins: Origins, view: Transformed) -> SmoothingErrors:
@@ -32,11 +36,58 @@ def smoothing_errors(origins: Origins, view: Transformed) -> SmoothingErrors:
     one_step, sums = np.empty(len(view.adjusted)), np.zeros((len(windows), origins.horizon))
     _errors(view.adjusted, windows.offsets, alpha, slope / 2, counts, one_step, sums)
 
-    typical = windows.sum(np.abs(one_step)) / (windows.lengths - 1) + 1e-12
-    recent, earlier_steps = sums[:, 0] / counts + 0.05 * typical, np.arange(origins.horizon)
-    prior = recent[:, None] * np.sqrt(1 + earlier_steps * alpha[:, None] ** 2)
+    # A row that was filled in has no error to speak of, so that of a typical trusted row stands in.
+    trusted, earlier_steps = origins.past.trusted, np.arange(origins.horizon)
+    typical = windows.sum(np.abs(one_step) * trusted) / np.maximum(windows.sum(trusted) - 1, 1) + 1e-12
+    is_recent = windows.positions >= windows.each(windows.lengths - counts)
+    filled = windows.sum(is_recent & ~trusted)
+    growth = np.sqrt(1 + earlier_steps * alpha[:, None] ** 2)
+    sums += (filled / counts * typical)[:, None] * growth * np.maximum(counts[:, None] - earlier_steps, 0)
+    recent = sums[:, 0] / counts + 0.05 * typical
+    prior = recent[:, None] * growth
     by_step = (sums + _PRIOR_ERRORS * prior) / (np.maximum(counts[:, None] - earlier_steps, 0) + _PRIOR_ERRORS)
-    return SmoothingErrors(one_step, typical, recent, by_step, alpha, slope)
+    return SmoothingErrors(one_step, typical, recent, by_step, alpha, slope, is_recent)
+
+
+def errors_at_level(
+    origins: Origins, linear: SmoothingErrors, log: SmoothingErrors, forecasts: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The mean error to expect of these forecasts; the one-step errors; and the power p that relates them.
+
+    Both scales' errors are moved from the recent rows' levels to the forecast's, as level^p, and averaged.
+    """
+    windows, view = origins.windows, origins.log
+    assert view.shift is not None
+    # Levels are in logs, and relative to their typical one.
+    levels = windows.each(view.scale) * (view.values - log.one_step)
+    typical = np.exp(view.centre)
+    one_step = origins.past.values + windows.each(view.shift) - np.exp(levels) * windows.each(typical)
+    power = noise_power(windows, levels, one_step, origins.past.trusted, _USUAL_POWER)
+
+    count = windows.sum(log.is_recent)
+    mean = windows.sum(levels * log.is_recent) / count
+    variance = np.maximum(windows.sum(levels**2 * log.is_recent) / count - mean**2, 0)
+
+    def recent_mean(exponent: Floats) -> Floats:
+        """Of level^exponent, as if the levels were lognormal."""
+        return np.exp(np.minimum(exponent * mean + exponent**2 * variance / 2, 200))
+
+    from_linear = linear.by_step * (origins.linear.scale / recent_mean(power))[:, None]
+    from_log = log.by_step * (view.scale * typical / recent_mean(power - 1))[:, None]
+    ahead = np.maximum((forecasts + view.shift[:, None]) / typical[:, None], np.exp(windows.min(levels))[:, None])
+    return (from_linear + from_log) / 2 * ahead ** power[:, None], one_step, power
+
+
+def noise_power(windows: Windows, log_levels: Floats, errors: Floats, trusted: Bools, prior: Floats | float) -> Floats:
+    """The p for which errors grow as level^p: 0 for constant noise, 1/2 for Poisson counts, and 1 for relative noise.
+
+    It is the slope of a Bayesian regression of the errors' log size on the log level.
+    """
+    sizes, rows = np.abs(errors), np.maximum(windows.sum(trusted), 1)
+    sizes = np.log(sizes + windows.each(0.05 * windows.mean(sizes) + 1e-300))
+    centred = (log_levels - windows.each(windows.sum(log_levels * trusted) / rows)) * trusted
+    ridge = _LOG_ERROR_VARIANCE / _POWER_DOUBT**2
+    return np.clip((windows.sum(centred * sizes) + ridge * prior) / (windows.sum(centred**2) + ridge), 0, 1)
 
 
 @kernel

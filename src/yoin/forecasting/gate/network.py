@@ -15,7 +15,7 @@ import numpy as np
 
 from yoin._base import Floats
 from yoin.forecasting.gate.corrections import Corrections, Proposals, corrections_of, lateness
-from yoin.forecasting.gate.errors import smoothing_errors
+from yoin.forecasting.gate.errors import errors_at_level, smoothing_errors
 from yoin.forecasting.gate.history import CHANNELS, STEPS, recent_rows, statistics
 from yoin.forecasting.models.bank import NAMES, Bank
 from yoin.forecasting.preprocessing.origins import Origins
@@ -33,18 +33,18 @@ class Evidence(NamedTuple):
     proposals: Proposals
     rows: Floats
     statistics: Floats
+    errors: Floats  # of one step, at each row
+    power: Floats  # of the level that those grow with
 
 
 def evidence_of(origins: Origins, bank: Bank) -> Evidence:
     linear, log = (smoothing_errors(origins, view) for view in (origins.linear, origins.log))
-    assert origins.log.shift is not None
-    level = np.maximum(bank.paths[:, NAMES.index("theta (log)")] + origins.log.shift[:, None], 0)
+    errors, one_step, power = errors_at_level(origins, linear, log, bank.paths[:, NAMES.index("theta (log)")])
     least = 1e-9 * origins.linear.scale[:, None] + 1e-30
-    errors = (linear.by_step * origins.linear.scale[:, None] + log.by_step * origins.log.scale[:, None] * level) / 2
     fits = bank.fits + least
     fits = np.nan_to_num(fits / np.sqrt(fits[:, [NAMES.index("theta (log)")]] * fits[:, :1]), nan=1.0).clip(0.02, 2)
     proposals = Proposals(np.ascontiguousarray(bank.paths.mT), errors + least, fits, origins.adjusted_floor[:, None])
-    return Evidence(proposals, recent_rows(origins, log), statistics(origins, log, proposals))
+    return Evidence(proposals, recent_rows(origins, log), statistics(origins, log, proposals), one_step, power)
 
 
 @dataclass(frozen=True)

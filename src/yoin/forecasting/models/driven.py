@@ -42,7 +42,9 @@ def suits(first_origins: Origins) -> Bools:
         is_long = rows >= np.maximum(_MIN_ROWS, _MIN_DAYS * rows_a_day)
     else:
         is_long = (
-            (rows_a_day > 0) & (rows >= _DAYS_WITHOUT_INPUTS * rows_a_day) & (first_origins.traits.seasons[:, 0] > 0)
+            (rows_a_day > 0)
+            & (rows >= _DAYS_WITHOUT_INPUTS * rows_a_day)
+            & (first_origins.traits.shown_seasons[:, 0] > 0)
         )
     return is_long & ~first_origins.traits.is_intermittent & (_MIN_DAYS * rows_a_day < _MAX_ROWS)
 

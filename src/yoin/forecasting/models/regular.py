@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Bools, Floats
+from yoin.forecasting.preprocessing.batch import MIN_ROWS
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.views import MAX_LOG_GROWTH
 
@@ -50,7 +51,9 @@ def continued_exactly(origins: Origins) -> Continuation:
     is_unbroken = (windows.sum(origins.past.is_outlier) == 0) & (windows.lengths >= _MIN_CERTAIN_ROWS)
     is_linear = ~np.isnan(paths[:, 0])
     paths[~is_linear] = _compounded(origins)[~is_linear]
-    return Continuation(paths, is_constant | (is_linear & is_unbroken))
+    return Continuation(
+        paths, (is_constant & (windows.sum(origins.past.trusted) >= MIN_ROWS)) | (is_linear & is_unbroken)
+    )
 
 
 def _compounded(origins: Origins) -> Floats:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from yoin._base import Floats, Ints
 from yoin.forecasting.preprocessing.windows import Windows
 
+MIN_ROWS = 3  # in any window. A series with fewer starts with gaps
+
 
 class Known(NamedTuple):
     """What is known ahead: a row for each of a series' own, and then one for each step of the horizon."""
@@ -20,10 +22,12 @@ class Known(NamedTuple):
 
 
 class Shared(NamedTuple):
-    """What the other series of a table suggest. Only the forecast hears it, and no backtest does."""
+    """What the other series of a table suggest. Only the forecast uses it, and no backtest does."""
 
     slopes: Floats  # (2, columns): the mean of the inputs' log effects, and their variance between series
     seasons: dict[int, Floats]  # for a period, the shape in logs that its series have in common, by `phases`
+    closes: Floats  # (columns, 2): the share of the series that sell nothing when a flag is off, and when it is on
+    volatility: float  # the mean size of a change, as a share of the level
 
 
 @dataclass(frozen=True)

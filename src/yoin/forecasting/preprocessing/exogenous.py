@@ -1,4 +1,7 @@
-"""The straight-line effect of known inputs, such as a price or a holiday flag, on a series or on its logarithm.
+"""The effect of known inputs, such as a price or a holiday flag: two regressions, weighted by their likelihood.
+
+    additive:         y = x' a + trend + seasons + e
+    multiplicative:   log y = x' b + trend + seasons + e,   over the rows that are above zero
 
 Seasons and trend are taken out of both sides, and the errors' autocorrelation too (Cochrane and Orcutt), so that an
 input gets no credit for merely drifting or cycling along with the series. Automatic relevance determination then
@@ -8,38 +11,56 @@ drops the inputs that do nothing, and spares those that clearly do.
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from yoin._base import Bools, Floats
-from yoin.forecasting.preprocessing.decomposition import decompose
+from yoin.forecasting.preprocessing.decomposition import Decomposition, decompose
 from yoin.forecasting.preprocessing.effects import Effect
+from yoin.forecasting.preprocessing.evidence import smoothstep
+from yoin.forecasting.preprocessing.imputation import interpolated, local_means
+from yoin.forecasting.preprocessing.regressors import Design, Inputs, Regressors, regressors_of
 from yoin.forecasting.preprocessing.windows import Windows
 from yoin.linear.autocorrelated import AutocorrelatedRegression, paired_grams
 
-_REACH = 0.25  # of its past range: an input counts as no further outside that
-_LOG_PREFERENCE = 1.0  # in log-likelihood
-_LOWEST_RATE = 0.1  # of an intermittent series' mean
+ROWS_TO_TRY = 48  # what is only tried in case it matters is too often found by chance in fewer
+_LOG_PREFERENCE, _IN_A_TABLE = 1.0, 5.0  # in log-likelihood; only effects that multiply can be shared between series
+_NOT_POSITIVE = (0.1, 0.3)  # with these shares of such rows, a regression on the others starts to mislead, and fails
+_LOWEST_RATE = 0.1  # of the level: an amount that is written as a factor leaves at least this
 _PRIOR_SALES = 4  # a few sales say little about an input, however well it fits them
-_MAX_INTERACTIONS = 8
-ROWS_TO_TRY = 48
+_DOUBT_BEYOND, _DOUBT_HELD_BACK = 0.3, 0.6  # deviations, as shares of those parts of an effect: heuristics
 
 
-class Inputs(NamedTuple):
-    past: Floats  # (rows, columns)
-    ahead: Floats  # (windows, horizon, columns)
-    strictness: Floats
+class InputSizes(NamedTuple):
+    """(windows, 2, inputs): each one's own effect, and then that on the row after a flag.
 
-    def is_flag(self, windows: Windows) -> Bools:
-        """(windows, columns)."""
-        return windows.sum((self.past != 0) & (self.past != 1)) == 0
+    Where the effect multiplies they are logarithms, for 1 of the input or as an elasticity; and else amounts.
+    """
+
+    sizes: Floats
+    errors: Floats  # standard errors; infinite where the series does not show the effect
+    is_elasticity: Bools  # (windows, inputs)
 
 
 class InputEffects(NamedTuple):
     effect: Effect
-    past: Floats  # (rows, columns): each one's part of it
+    past: Floats  # (rows, inputs): each one's part of it
     ahead: Floats
-    excess: Floats  # (windows, horizon, columns): the further effect, if it ran on in a straight line beyond the past
-    is_outside: Bools  # (windows, columns): whether it lies there at some step
-    log_slopes: Floats  # (2, windows, columns): of the log, for a relative change or a flag, and their precisions
+    beyond: Floats  # (windows, horizon): the part that comes of inputs outside their past range
+    deviation: Floats  # (windows, horizon): how well it is known, on its own scale
+    is_outside: Bools  # (windows, inputs): whether one lies far outside its past at some step
+    sizes: InputSizes
+    log_slopes: Floats  # (2, windows, inputs): by least squares, and their precisions, for a table to share
+
+
+class _Fit(NamedTuple):
+    """Of one regression. Arrays are (windows, columns), in the units of its target and of its design."""
+
+    slopes: Floats  # shrunk
+    covariances: Floats  # (windows, columns, columns): of those
+    estimates: Floats  # by least squares
+    precisions: Floats
+    log_noise: Floats  # (windows,): the log of the errors' deviation
+    rows: Floats
 
 
 def input_effects(
@@ -48,92 +69,97 @@ def input_effects(
     trusted: Bools,
     seasons: Floats,
     inputs: Inputs,
-    is_intermittent: Bools,
+    rarity: Floats,
     shared: Floats | None,
 ) -> InputEffects:
-    count, is_flag = inputs.past.shape[1], inputs.is_flag(windows)
-    low, high, mean = windows.min(inputs.past), windows.max(inputs.past), windows.mean(inputs.past)
-    # A positive input counts by its relative change, so that series at different prices can share an elasticity.
-    unit = np.where((low > 0) & ~is_flag, mean, 1.0)
-    reach = np.where(is_flag, 1.0, _REACH * (high - low))
-    limited = np.clip(inputs.ahead, (low - reach)[:, None], (high + reach)[:, None])
-    centre = np.where(
-        windows.mean(inputs.past == 0) >= 0.5, 0.0, np.where(is_flag, 1.0, mean)
-    )  # where it has no effect
-    past, ahead = (inputs.past - windows.each(centre)) / windows.each(unit), (limited - centre[:, None]) / unit[:, None]
+    """`shared` is what the table knows of the log slopes: their means, and their variances between series."""
+    count, season = inputs.past.shape[1], decompose(windows, values, trusted, seasons, inputs.ahead.shape[1])
+    regressors = regressors_of(windows, inputs, season)
+    linear, log, of_log = _both_fits(windows, values, trusted, seasons, season, regressors, shared is not None)
+    if shared is not None:
+        log.slopes[:, :count] = _pooled(log, count, shared)
+    sales = windows.sum(values > 0)
+    trust = 1 - rarity * (1 - (sales / (sales + _PRIOR_SALES)) ** 2)
+    is_tried_in_vain = (inputs.strictness > 1) & ((rarity > 0.5) | (windows.lengths < ROWS_TO_TRY))[:, None]
+    for fit in (linear, log):
+        fit.slopes[:] *= trust[:, None]
+        fit.slopes[:, :count] *= ~is_tried_in_vain
 
-    is_positive = windows.min(values) > 0
-    logs = np.log(np.where(windows.each(is_positive), values, 1.0))
-    # A holiday takes more from a weekday than from a Sunday, so a flag may also damp the season.
-    season = decompose(windows, values, trusted, seasons, ahead.shape[1])
-    size = windows.std(season.past.sum(axis=0)) + 1e-300
-    interacts = is_flag & (inputs.strictness == 1)
-    interacts &= interacts.cumsum(axis=1) <= _MAX_INTERACTIONS
-    flagged = np.flatnonzero(interacts.any(axis=0))
-    past = np.hstack(
-        [
-            past,
-            past[:, flagged] * windows.each(interacts[:, flagged] / size[:, None]) * season.past.sum(axis=0)[:, None],
-        ]
+    # Zeros must stay zeros, so in rare demand the effect multiplies, whichever regression found it.
+    multiplies = np.maximum(of_log, rarity) > 0.5
+    amounts, logs = (
+        _parts(windows, regressors, regressors.linear, linear),
+        _parts(windows, regressors, regressors.log, log),
     )
-    ahead = np.concatenate(
-        [
-            ahead,
-            ahead[..., flagged]
-            * (interacts[:, flagged] / size[:, None])[:, None]
-            * season.ahead.sum(axis=0)[..., None],
-        ],
-        axis=2,
+    level, level_ahead = _levels(windows, values - amounts[0].sum(axis=1), season, rarity)
+    by_row, by_step = np.s_[:, None], np.s_[:, None, None]
+    past = _mixed(amounts[0], logs[0], level[by_row], windows.each(of_log)[by_row], windows.each(multiplies)[by_row])
+    ahead, within, raised = (
+        _mixed(amount, logarithm, level_ahead[..., None], of_log[by_step], multiplies[by_step])
+        for amount, logarithm in zip(amounts[1:], logs[1:], strict=True)
+    )
+    sizes = _sizes(regressors, linear, log, level_ahead.mean(axis=1), of_log, multiplies)
+    effect = Effect(past.sum(axis=1), ahead.sum(axis=2), multiplies)
+    return InputEffects(
+        effect=effect,
+        past=past,
+        ahead=ahead,
+        beyond=effect.ahead - within.sum(axis=2),
+        deviation=raised.sum(axis=2) - effect.ahead,
+        is_outside=regressors.is_outside,
+        sizes=sizes,
+        log_slopes=np.stack([log.estimates, log.precisions])[..., :count] * _may_multiply(windows, values)[:, None],
     )
 
-    columns = _without_seasons(windows, np.vstack([past.T, logs]), trusted, seasons)
-    time = windows.positions / windows.each(windows.lengths)
-    table = np.column_stack([*columns[:-1], time, values - season.past.sum(axis=0), columns[-1]])
+
+def _may_multiply(windows: Windows, values: Floats) -> Floats:
+    return 1 - smoothstep(windows.mean(values <= 0), *_NOT_POSITIVE)
+
+
+def _both_fits(
+    windows: Windows,
+    values: Floats,
+    trusted: Bools,
+    seasons: Floats,
+    season: Decomposition,
+    regressors: Regressors,
+    in_a_table: bool,
+) -> tuple[_Fit, _Fit, Floats]:
+    """The additive and the multiplicative fit, and the second one's weight."""
+    is_logged = trusted & ((values > 0) | windows.each(windows.sum(trusted & (values > 0)) == 0))
+    logs = interpolated(windows, np.log(np.where(values > 0, values, 1.0)), is_logged)
+    differs = np.flatnonzero((regressors.log.past != regressors.linear.past).any(axis=0))
+    columns = np.vstack([regressors.linear.past.T, regressors.log.past.T[differs], logs])
+    plain, changed, [logs_adjusted] = np.split(
+        _without_seasons(windows, columns, trusted, seasons), [len(regressors.strictness), -1]
+    )
+    linear = _fit(windows, plain, values - season.past.sum(axis=0), trusted, regressors.strictness)
+    plain[differs] = changed
+    log = _fit(windows, plain, logs_adjusted, is_logged, regressors.strictness)
+    # An error of e in the logarithm is one of e times the value, which makes the two likelihoods comparable.
+    log_ratio = log.rows * (linear.log_noise - log.log_noise - windows.mean(logs))
+    preference = _IN_A_TABLE if in_a_table else _LOG_PREFERENCE
+    return linear, log, special.expit(log_ratio + preference) * _may_multiply(windows, values)
+
+
+def _fit(windows: Windows, columns: Floats, target: Floats, trusted: Bools, strictness: Floats) -> _Fit:
+    """`columns` is (columns, rows). All are standardised for the solver, and one that does not vary is left out."""
+    table = np.column_stack([*columns, windows.positions / windows.each(windows.lengths), target])
     table -= windows.each(windows.mean(table))
     scales = np.sqrt(windows.mean(table**2))
-    scales = np.where(scales > 1e-9 * np.append(np.ones(table.shape[1] - 2), [1e-3, 1e-3]), scales, np.inf)
+    scales = np.where(scales > np.append(np.full(len(columns) + 1, 1e-9), 1e-12), scales, np.inf)
     table = np.column_stack([np.ones(len(table)), table / windows.each(scales)])
-    grams = paired_grams(table, trusted, windows.offsets)
-
-    strictness = np.concatenate([inputs.strictness, np.full(len(flagged), 2.0)])
-    linear, log = (AutocorrelatedRegression(grams, target) for target in (-2, -1))
-    sizes = np.where(np.isfinite(scales[:, -2:]), scales[:, -2:], 1e-300)
-    ratio = np.log(linear.noise / log.noise) + 2 * (np.log(sizes[:, 0]) - np.log(sizes[:, 1]) - windows.mean(logs))
-    in_logs = is_positive & (linear.rows / 2 * ratio + _LOG_PREFERENCE * (1 if shared is None else 5) > 0)
-    to_linear, to_log = (size[:, None] / scales[:, :-3] for size in sizes.T)
-    own = log.slopes(strictness) * to_log
-    estimates, precisions = log.estimates()
-    log_slopes = np.stack([estimates * to_log, np.divide(precisions, to_log**2, out=0 * to_log, where=to_log > 1e-100)])
-    if shared is not None:
-        own[:, :count] = _pooled(own[:, :count], log_slopes[..., :count], shared)
-    slopes = np.where(in_logs[:, None], own, linear.slopes(strictness) * to_linear)
-
-    # What is only tried in case it matters is too often found by chance in a few years, or among zeros.
-    slopes[:, :count] *= (inputs.strictness == 1) | (~is_intermittent & (windows.lengths >= ROWS_TO_TRY))[:, None]
-    sales = windows.sum(values > 0)
-    slopes *= np.where(is_intermittent, sales / (sales + _PRIOR_SALES), 1)[:, None] ** 2
-
-    past, ahead = past * windows.each(slopes), ahead * slopes[:, None]
-    past[:, flagged] += past[:, count:]
-    ahead[..., flagged] += ahead[..., count:]
-    past, ahead = past[:, :count], ahead[..., :count]
-    excess = (inputs.ahead - limited) * (slopes[:, :count] / unit)[:, None]
-    if is_intermittent.any():  # zeros must stay zeros, so the effect multiplies
-        rate = np.where(is_intermittent, windows.mean(values - past.sum(axis=1)), 1.0).clip(
-            min=_LOWEST_RATE * windows.mean(np.abs(values)) + 1e-300
-        )
-        past = _as_log_factors(past, windows.each(rate)[:, None], windows.each(is_intermittent)[:, None])
-        ahead, excess = (
-            _as_log_factors(part, rate[:, None, None], is_intermittent[:, None, None]) for part in (ahead, excess)
-        )
-    effect = Effect(past.sum(axis=1), ahead.sum(axis=2), in_logs | is_intermittent)
-    return InputEffects(
-        effect,
-        past,
-        ahead,
-        excess,
-        ((limited != inputs.ahead) | ((inputs.ahead != low[:, None]) & (low == high)[:, None])).any(axis=1),
-        log_slopes[..., :count] * is_positive[:, None],
+    regression = AutocorrelatedRegression(paired_grams(table, trusted, windows.offsets))
+    size = np.where(np.isfinite(scales[:, -1]), scales[:, -1], 1e-100)
+    restoring = size[:, None] / scales[:, :-2]
+    (slopes, covariances), (estimates, precisions) = regression.relevant_slopes(strictness), regression.estimates()
+    return _Fit(
+        slopes=slopes * restoring,
+        covariances=covariances * restoring[:, None] * restoring[..., None],
+        estimates=estimates * restoring,
+        precisions=np.divide(precisions, restoring**2, out=np.zeros_like(restoring), where=restoring > 1e-50),
+        log_noise=np.log(regression.noise) / 2 + np.log(size),
+        rows=regression.rows,
     )
 
 
@@ -145,12 +171,62 @@ def _without_seasons(windows: Windows, columns: Floats, trusted: Bools, seasons:
     return columns - patterns.sum(axis=0).reshape(columns.shape)
 
 
-def _as_log_factors(effects: Floats, rate: Floats, chosen: Bools) -> Floats:
-    return np.where(chosen, np.log(np.maximum(1 + effects / rate, _LOWEST_RATE)), effects)
+def _pooled(fit: _Fit, count: int, shared: Floats) -> Floats:
+    """The posterior mean of a random-effects model, given each series' own estimate and the spread of the others'."""
+    means, variances = shared
+    estimates, of_table = fit.estimates[:, :count], 1 / (1 + fit.precisions[:, :count] * variances)
+    return np.where(np.isnan(means), fit.slopes[:, :count], estimates + of_table * (means - estimates))
 
 
-def _pooled(own: Floats, log_slopes: Floats, shared: Floats) -> Floats:
-    """The posterior mean, given each series' own estimate and the spread of the others'."""
-    (estimates, precisions), (means, variances) = log_slopes, shared
-    weights = 1 / (1 + precisions * variances)
-    return np.where(np.isnan(means), own, estimates + weights * (means - estimates))
+def _parts(windows: Windows, regressors: Regressors, design: Design, fit: _Fit) -> list[Floats]:
+    """Each input's effect: in the past; ahead; ahead but within the past's range; and ahead, one deviation higher."""
+    slopes = fit.slopes[:, None]
+    variance = np.vecdot(design.ahead @ fit.covariances, design.ahead).clip(min=0)
+    outside = np.abs(slopes * (_DOUBT_BEYOND * design.beyond + _DOUBT_HELD_BACK * design.held_back)).sum(axis=2)
+    ahead = regressors.by_input(design.ahead * slopes)
+    return [
+        regressors.by_input(design.past * windows.each(fit.slopes)),
+        ahead,
+        ahead - regressors.by_input(design.beyond * slopes),
+        ahead + np.sqrt(variance + outside**2)[..., None] / ahead.shape[2],
+    ]
+
+
+def _levels(windows: Windows, values: Floats, season: Decomposition, rarity: Floats) -> tuple[Floats, Floats]:
+    """Roughly where the series lies without its inputs, in the past and ahead: it turns amounts into factors."""
+    shape, mean = season.past.sum(axis=0), windows.mean(values)
+    local, least = local_means(windows, values - shape), _LOWEST_RATE * windows.mean(np.abs(values)) + 1e-300
+    past = local + shape + windows.each(rarity) * (windows.each(mean) - local - shape)
+    ahead = windows.last(local, 1)[0] + season.ahead.sum(axis=0)
+    ahead += rarity[:, None] * (mean[:, None] - ahead)
+    return np.maximum(past, windows.each(least)), np.maximum(ahead, least[:, None])
+
+
+def _mixed(amounts: Floats, logs: Floats, level: Floats, of_log: Floats, multiplies: Bools) -> Floats:
+    """The weighted mean of both regressions' effects, as logarithms where they multiply and else as amounts."""
+    as_logs = np.log(np.maximum(1 + amounts / level, _LOWEST_RATE))
+    as_amounts = level * np.expm1(logs.clip(-30, 30))
+    return np.where(multiplies, as_logs + of_log * (logs - as_logs), amounts + of_log * (as_amounts - amounts))
+
+
+def _sizes(
+    regressors: Regressors, linear: _Fit, log: _Fit, level: Floats, of_log: Floats, multiplies: Bools
+) -> InputSizes:
+    """Those of the likelier regression."""
+    is_log, count, flags = (of_log > 0.5)[:, None], regressors.units.shape[1], regressors.flags
+    slopes, precisions = (
+        np.where(is_log, log.slopes, linear.slopes),
+        np.where(is_log, log.precisions, linear.precisions),
+    )
+    errors = np.divide(1, np.sqrt(precisions), out=np.full_like(slopes, np.inf), where=precisions > 1e-300)
+    is_converted = multiplies[:, None] & ~is_log
+    factors = np.maximum(1 + slopes / level[:, None], _LOWEST_RATE)
+    slopes = np.where(is_converted, np.log(factors), slopes)
+    errors = np.where(is_converted, errors / (level[:, None] * factors), errors)
+
+    is_elasticity = multiplies[:, None] & regressors.is_relative
+    sizes, doubts = np.zeros((len(slopes), 2, count)), np.full((len(slopes), 2, count), np.inf)
+    for table, found in ((sizes, slopes), (doubts, errors)):
+        table[:, 0] = found[:, :count] / np.where(is_elasticity, 1, regressors.units)
+        table[:, 1, flags] = found[:, count + len(flags) :]
+    return InputSizes(sizes, doubts, is_elasticity)

@@ -33,16 +33,35 @@ class Traits(NamedTuple):
     """What kind of series each origin has seen."""
 
     seasons: Floats  # (origins, MAX_SEASONS): the periods, shortest first and then zeros
+    shown_seasons: Floats  # those that were given, or that passed a test
     floor: Floats  # zero for a series that was never negative and must stay so, and else minus infinity
-    is_intermittent: Bools
-    doubt: Floats  # how far the level would move if a jump at the end were read the other way
-    is_closed: Bools  # (origins, horizon)
+    rarity: Floats  # from 0 to 1: how far it is rare demand
+    in_logs: Bools  # whether its changes are more even on a logarithmic scale
+
+    @property
+    def is_intermittent(self) -> Bools:
+        return self.rarity > 0.5
+
+
+class Doubts(NamedTuple):
+    """Other readings of the data than the one that the candidates forecast. Chances are (origins, horizon)."""
+
+    closed: Floats
+    out_of_stock: Floats
+    jump: Floats  # (origins,): the size of one in the last rows, which were set aside; in logs if the series is
+    jump_rows: Ints
+    jump_lasts: Floats
 
 
 class Effects(NamedTuple):
     by_name: dict[str, Effect]  # any of "inputs", "events" and "season", in the order in which they were taken out
     inputs: InputEffects | None = None  # the details of the first two, which a selection drops
     events: Events | None = None
+
+    def restored(self, windows: Windows, values: Floats) -> Floats:
+        for effect in reversed(self.by_name.values()):
+            values = effect.restored(windows, values)
+        return values
 
 
 @dataclass(frozen=True)
@@ -56,6 +75,7 @@ class Origins:
     units: Floats  # powers of two that bring the values near 1
     past: Past
     traits: Traits
+    doubts: Doubts
     effects: Effects
     linear: Transformed
     log: Transformed
@@ -97,6 +117,7 @@ class Origins:
             units=self.units[chosen],
             past=taken(self.past, rows),
             traits=taken(self.traits, chosen),
+            doubts=taken(self.doubts, chosen),
             effects=Effects({name: effect.select(chosen, rows) for name, effect in self.effects.by_name.items()}),
             linear=self.linear.select(chosen, rows),
             log=self.log.select(chosen, rows),

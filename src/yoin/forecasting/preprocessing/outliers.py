@@ -1,30 +1,34 @@
 """Find excursions: runs of rows that begin with a jump which no season explains, and end back at the old level.
 
-A spike is an excursion of one row, and a slump one of many. A jump that never comes back is a new level.
+A spike is an excursion of one row, and a slump one of many. A jump that never comes back is a new level, and one
+that the series' end cuts short may be either. Each counts by a weight from 0 to 1, which grows with its size.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from yoin._base import Bools, Floats, Ints
-from yoin._simd.compiler import kernel
+from yoin._base import Floats, Ints
+from yoin._simd.compiler import inline, kernel
+from yoin.forecasting.preprocessing.evidence import smoothstep
+from yoin.forecasting.preprocessing.spells import JUMP_PRIOR, Spells, chance_of_lasting
 from yoin.forecasting.preprocessing.windows import Windows
 
-MIN_ROWS = 8
-_JUMP = 4.0  # times a large ordinary change
-_MATERIAL = 0.8  # and this many times a large change of any kind, the season's included
-_RECURS = 0.4  # a jump this much as high, one season away, makes both part of the season
-_ABRUPT = 0.5  # the change before a jump is less than this share of it
+_MIN_ROWS = 8  # fewer have no ordinary change to compare a jump with
+# Each pair is where a weight starts to grow, and where it is full.
+_JUMP = (3.0, 5.0)  # times a large surprise: normal noise passes the first once in a million rows
+_DEPTH = (0.6, 1.0)  # times a large change of any kind: what is small beside the season is not worth setting aside
+_RECURS = (0.25, 0.55)  # a jump of this share of its height, one season away, makes both part of the season
+_FREQUENT, _SEVERAL = (0.03, 0.08), (2.0, 5.0)  # excursions in this share of the rows are what the series does
+_ABRUPT = 0.5  # a smooth swell, however steep, is no jump: the change before one is less than this share of it
 _RETURNED = 0.3  # of its depth: so near to the old level, an excursion is over
-_DOUBTED = 4  # rows since a jump, at the series' end
-_MAX_SHARE = 0.05
-_WEEK, _SMALL_JUMP, _SMALL_MATERIAL = 7, 5.0, 0.15  # the second multiplies the upper quartile of the surprises
+_SETTLED = 0.9  # a last jump that is this likely to last is left to the candidates, which then have rows to follow it
 
 
-class Outliers(NamedTuple):
-    is_outlier: Bools
-    doubt: Floats  # for each window, how far its level would move if a jump at its end were read the other way
+class Excursions(NamedTuple):
+    weights: Floats  # at each row: how far it is set aside
+    open_rows: Ints  # for each window: those of an excursion that its end cuts short
+    lasting: Floats  # (windows, horizon): the chance that this one still holds at each step
 
 
 def large_change(windows: Windows, changes: Floats) -> Floats:
@@ -33,12 +37,36 @@ def large_change(windows: Windows, changes: Floats) -> Floats:
     return windows.order_statistic(np.abs(changes), ranks)
 
 
-def find_outliers(windows: Windows, values: Floats, seasons: Floats, possible: Floats, exempt: Bools) -> Outliers:
+def find_excursions(windows: Windows, values: Floats, seasons: Floats, possible: Floats, horizon: int) -> Excursions:
     """`seasons` are the periods that each window shows, and `possible` those that its calendar suggests."""
-    changes = windows.changes(values)
-    drifts, ordinary = windows.order_statistic(changes, windows.lengths // 2), large_change(windows, changes)
-    # Of no season and each whole one, take whichever explains the changes best.
-    surprises = changes - windows.each(drifts)
+    changes, rounding = windows.changes(values), 1e-9 * (windows.max(values) - windows.min(values)) + 1e-300
+    surprises, large_surprise = _surprises(windows, changes, seasons)
+    jump_units = np.where(windows.lengths < _MIN_ROWS, np.inf, large_surprise + rounding)
+    depth_units = large_change(windows, changes) + rounding
+    # A slump may take two cycles or two weeks, but no more than a fifth of the series.
+    longest = np.minimum(windows.lengths // 5, np.maximum(2 * seasons[:, 0], 14)).clip(min=3).astype(np.int64)
+    periods = np.rint(np.hstack([seasons, possible])).astype(np.int64)
+    weights, counts, open_rows = np.zeros(len(values)), np.zeros((3, len(windows))), np.zeros_like(windows.lengths)
+    _excursions(surprises, windows.offsets, jump_units, depth_units, longest, periods, weights, counts, open_rows)
+
+    earlier, lasting = Spells(*counts), np.zeros((len(windows), horizon))
+    is_open = windows.positions >= windows.each(windows.lengths - open_rows)
+    share = np.maximum(earlier.ended, (earlier.ended + earlier.further_rows) / 2) / windows.lengths
+    usual = smoothstep(share, *_FREQUENT) * smoothstep(earlier.ended, *_SEVERAL)
+    if len(chosen := np.flatnonzero(open_rows)):
+        steps = np.append(np.arange(1.0, horizon + 1), 1e9)
+        own = Spells(*counts[:, chosen])
+        chances = chance_of_lasting(JUMP_PRIOR, own, windows.lengths[chosen], open_rows[chosen], steps)
+        is_doubted = chances[:, -1] < _SETTLED
+        lasting[chosen], open_rows[chosen] = chances[:, :-1] * is_doubted[:, None], open_rows[chosen] * is_doubted
+    return Excursions(
+        weights * np.where(is_open, windows.each(open_rows > 0), windows.each(1 - usual)), open_rows, lasting
+    )
+
+
+def _surprises(windows: Windows, changes: Floats, seasons: Floats) -> tuple[Floats, Floats]:
+    """The changes less their drift, or less those of whichever whole season explains them best; and a large one."""
+    surprises = changes - windows.each(windows.order_statistic(changes, windows.lengths // 2))
     large = large_change(windows, surprises)
     for lags in np.where((seasons % 1 == 0) & (windows.lengths[:, None] > 4 * seasons), seasons, 0).astype(np.int64).T:
         if lags.any():
@@ -47,38 +75,7 @@ def find_outliers(windows: Windows, values: Floats, seasons: Floats, possible: F
             seasonal_large = large_change(windows, seasonal)
             surprises = np.where(windows.each(seasonal_large < large), seasonal, surprises)
             large = np.minimum(large, seasonal_large)
-    span = windows.max(values) - windows.min(values)
-    thresholds = np.where(
-        exempt | (windows.lengths < MIN_ROWS), np.inf, np.maximum(_JUMP * large, _MATERIAL * ordinary)
-    )
-    longest = np.minimum(windows.lengths // 5, np.maximum(2 * seasons[:, 0], 14)).clip(min=3)
-    periods = np.rint(np.hstack([seasons, possible])).astype(np.int64)
-
-    def search(thresholds: Floats, tails_allowed: int) -> tuple[Outliers, Ints]:
-        found, tails = Outliers(np.zeros(len(values), dtype=np.bool_), np.zeros(len(windows))), 0 * windows.lengths
-        _excursions(
-            surprises,
-            windows.offsets,
-            thresholds + 1e-9 * span,
-            longest.astype(np.int64),
-            periods,
-            *found,
-            tails_allowed,
-            tails,
-        )
-        return found, tails
-
-    found = search(thresholds, 0)[0]
-    if (is_daily := (seasons[:, 0] > 4) & (seasons[:, 0] <= _WEEK)).any():
-        # A holiday week sinks by several small jumps, and is as deep as one large one only at its end.
-        usual = windows.order_statistic(np.abs(surprises), windows.lengths * 3 // 4)
-        by_small_jumps, tails = search(
-            np.minimum(np.maximum(_SMALL_JUMP * usual, _SMALL_MATERIAL * ordinary), thresholds), _WEEK
-        )
-        tails *= is_daily & (np.abs(by_small_jumps.doubt) > thresholds)
-        found.is_outlier[windows.positions >= windows.each(windows.lengths - tails)] = True
-        found.doubt[tails > 0] = by_small_jumps.doubt[tails > 0]
-    return found
+    return surprises, large
 
 
 @kernel
@@ -106,55 +103,61 @@ def _unexpected_changes(changes: Floats, offsets: Ints, lags: Ints, out: Floats)
 def _excursions(
     surprises: Floats,
     offsets: Ints,
-    thresholds: Floats,
+    jump_units: Floats,
+    depth_units: Floats,
     longest: Ints,
     periods: Ints,
-    is_outlier: Bools,
-    doubt: Floats,
-    tails_allowed: int,
-    tails: Ints,
+    weights: Floats,
+    counts: Floats,
+    open_rows: Ints,
 ) -> None:
-    """`tails` gets the rows since a late jump, up to `tails_allowed`, that the series' record says will pass."""
-    for window in range(len(doubt)):
-        start, stop, threshold = offsets[window], offsets[window + 1], thresholds[window]
-        row, excursions, shifts, wild_rows = start + 1, 0, 0, 0
+    """Follow each jump until the series returns. `counts` gets each window's `Spells`, by their weights."""
+    for window in range(len(open_rows)):
+        start, stop, least = offsets[window], offsets[window + 1], _JUMP[0] * jump_units[window]
+        row = start + 1
         while row < stop:
             jump = surprises[row]
-            # A smooth swell, however steep, is no jump.
-            is_jump = abs(jump) > threshold and surprises[row - 1] / jump < _ABRUPT
-            if is_jump:
-                for period in periods[window]:
-                    for other in (row - period, row + period):
-                        if period and start < other < stop and surprises[other] / jump > _RECURS:
-                            is_jump = False
-            if not is_jump:
+            if not (abs(jump) > least and surprises[row - 1] / jump < _ABRUPT):
                 row += 1
                 continue
+            echo = 0.0
+            for period in periods[window]:
+                for other in (row - period, row + period):
+                    if period and start < other < stop:
+                        echo = max(echo, surprises[other] / jump)
 
             end, departure, depth = row + 1, jump, abs(jump)
             while end < stop and end - row <= longest[window]:
                 departure += surprises[end]
                 depth = max(depth, abs(departure))
-                if abs(departure) < min(_RETURNED * depth, threshold) or departure * jump < 0 < threshold - abs(
-                    departure
-                ):
+                if abs(departure) < least and (abs(departure) < _RETURNED * depth or departure * jump < 0):
                     break
                 end += 1
-            first = end
-            if end < stop and end - row <= longest[window]:
-                first, excursions = row, excursions + 1
-            elif end == stop and end - row <= tails_allowed and excursions > 2 * shifts:
-                first, doubt[window], tails[window] = row, departure, end - row
-            elif end == stop and end - row <= _DOUBTED:
-                # Which it is, nobody can know yet. The series' own past jumps are the best guide.
-                is_distrusted = end - row <= (2 if excursions > shifts else 1) and shifts <= excursions
-                first, doubt[window] = (row, departure) if is_distrusted else (end, -departure)
+            weight = _rising(abs(jump) / jump_units[window], _JUMP) * (1 - _rising(echo, _RECURS))
+
+            if end - row > longest[window]:
+                weight *= _rising(abs(jump) / depth_units[window], _DEPTH)
+                if row == start + 1:  # it was the first row that lay off the level
+                    weights[start] = weight
+                else:
+                    counts[2, window] += weight
+                row += 1
+                continue
+            weight *= _rising(depth / depth_units[window], _DEPTH)
+            if not weight:
+                row += 1
+                continue
+            for within in range(row, end):
+                weights[within] = weight
+            if end == stop:
+                open_rows[window] = end - row
             else:
-                first, end, shifts = (start, row, shifts) if row == start + 1 else (row, row, shifts + 1)
-            for wild in range(first, end):
-                is_outlier[wild] = True
-            row, wild_rows = end + 1, wild_rows + end - first
-        # Spikes or bursts that keep coming are what the series does.
-        if excursions > 3 and max(excursions, wild_rows / 2) > _MAX_SHARE * (stop - start):
-            for row in range(start, stop - _DOUBTED):
-                is_outlier[row] = False
+                counts[0, window] += weight
+                counts[1, window] += weight * (end - row - 1)
+            row = end + 1
+
+
+@inline
+def _rising(evidence: float, ends: tuple[float, float]) -> float:
+    """From 0 at the first end to 1 at the second, in a straight line."""
+    return min(max((evidence - ends[0]) / (ends[1] - ends[0]), 0.0), 1.0)

@@ -1,27 +1,29 @@
-"""The steps from a series' rows to what the candidates see: closures, effects, seasons, outliers, gaps and scales."""
+"""The steps from a series' rows to what the candidates see: zeros, effects, seasons, outliers, gaps and scales."""
 
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import ranges
-from yoin.forecasting.preprocessing.batch import Batch
-from yoin.forecasting.preprocessing.closures import find_closures
-from yoin.forecasting.preprocessing.decomposition import decompose
+from yoin.forecasting.preprocessing.batch import MIN_ROWS, Batch
+from yoin.forecasting.preprocessing.closures import Flag, find_closures
 from yoin.forecasting.preprocessing.effects import Effect
 from yoin.forecasting.preprocessing.events import Events, find_events
-from yoin.forecasting.preprocessing.exogenous import InputEffects, Inputs, input_effects
-from yoin.forecasting.preprocessing.imputation import interpolated
-from yoin.forecasting.preprocessing.origins import Effects, Origins, Past, Traits
-from yoin.forecasting.preprocessing.outliers import find_outliers
+from yoin.forecasting.preprocessing.exogenous import InputEffects, input_effects
+from yoin.forecasting.preprocessing.imputation import bridged, interpolated
+from yoin.forecasting.preprocessing.origins import Doubts, Effects, Origins, Past, Traits
+from yoin.forecasting.preprocessing.outliers import find_excursions
+from yoin.forecasting.preprocessing.regressors import Inputs
 from yoin.forecasting.preprocessing.seasons import find_seasons
 from yoin.forecasting.preprocessing.sharing import borrowed_season
 from yoin.forecasting.preprocessing.views import is_multiplicative, log_shift, transformed
 from yoin.forecasting.preprocessing.windows import Windows
-from yoin.forecasting.preprocessing.zeros import bulk_orders, is_intermittent, stock_outs
+from yoin.forecasting.preprocessing.zeros import read_zeros, rows_before_launch, slips
 
 _WINDOW, _LONGEST_WINDOW = 20_000, 100_000  # the latest rows that candidates learn from
-_IMPLAUSIBLE = 10.0  # times the largest value: a jump so high is no new level
+_FEWEST_CYCLES = 1.5  # with fewer, a season cannot be told from the trend
+_SURE_CYCLES = 4  # a season seen so often can be taken out of the inputs before it is tested
 _RARE = 0.2  # a flag that is set in fewer rows than this needs every one of them
+_JUMP_ROWS = 3  # the last rows of a jump, whose mean is its level
 
 
 def window_lengths(periods: Floats) -> Ints:
@@ -33,43 +35,37 @@ def prepare(batch: Batch, series: Ints, ends: Ints) -> Origins:
     work = _Preparation(batch, series, ends)
     windows, possible = work.windows, batch.periods[series]
     cycles = windows.lengths[:, None] / np.maximum(possible, 1)
-    seasons = np.where((cycles >= 1.5) & (windows.lengths[:, None] >= possible + 3), possible, 0)
+    seasons = shown = np.where((cycles >= _FEWEST_CYCLES) & (windows.lengths[:, None] >= possible + 3), possible, 0)
 
-    work.take_out_inputs(work.observed, seasons if batch.periods_given else np.where(cycles >= 4, possible, 0))
+    work.take_out_inputs(work.usable, seasons if batch.periods_given else np.where(cycles >= _SURE_CYCLES, possible, 0))
     work.take_out_events()
     even, in_logs = work.even()
     if not batch.periods_given:
-        seasons = find_seasons(windows, even, possible)
-    if batch.shared and (borrowed := borrowed_season(batch, series, ends, windows, work.raw, seasons)):
+        # No test decides on the calendar's first season, unless another is found: its shape is shrunk by the evidence.
+        shown = find_seasons(windows, even, possible)
+        seasons = np.where(shown[:, :1] > 0, shown, seasons * (np.arange(seasons.shape[1]) == 0))
+    if batch.shared and (borrowed := borrowed_season(batch, series, ends, windows, work.adjusted)):
         work.effects["season"] = borrowed
         even, in_logs = work.even()
-    is_outlier, doubt = find_outliers(windows, even, seasons, possible, work.is_intermittent)
-    # A slump can hide a season, so look again without it.
-    if not batch.periods_given and len(hidden := np.flatnonzero((seasons[:, 0] == 0) & (windows.sum(is_outlier) > 1))):
-        some, rows = windows.select(hidden)
-        seasons[hidden] = find_seasons(some, interpolated(some, even[rows], ~is_outlier[rows]), possible[hidden])
-        is_outlier, doubt = find_outliers(windows, even, seasons, possible, work.is_intermittent)
-    is_stock_out = stock_outs(windows, work.open, work.raw, possible)
-    is_outlier |= is_stock_out
-    if work.is_intermittent.any():
-        is_outlier |= bulk_orders(windows, work.raw) & windows.each(work.is_intermittent)
-    is_outlier &= work.observed
-    trusted = work.observed & ~is_outlier
-    if work.inputs is not None and work.has_strict_inputs:
-        work.take_out_inputs(trusted | (work.observed & work.has_rare_flag()), seasons)
+
+    excursions = find_excursions(windows, even, seasons, possible, batch.horizon)
+    weights = np.where(work.usable, excursions.weights * windows.each(1 - work.zeros.rarity), 1.0)
+    trusted = weights < 0.5
+    if work.inputs is not None and work.inputs.has_strict_columns:
+        work.take_out_inputs(trusted | (work.usable & work.has_rare_flag()), seasons)
         even, in_logs = work.even(in_logs)
 
-    values = raw = work.raw
-    if not trusted.all():
-        bridged = _bridged(windows, even, trusted, seasons)
-        values = np.where(trusted, raw, np.exp(bridged, out=bridged, where=windows.each(in_logs)))
-        raw = np.where(work.observed, raw, values)
-    doubt = np.where(
-        in_logs, values[windows.offsets[1:] - 1] * np.expm1(np.where(in_logs, doubt, 0).clip(-50, 50)), doubt
-    )
-    last = windows.offsets[1:] - 1
-    doubt = np.where(is_stock_out[last], -values[last], doubt)
-    doubt[np.abs(doubt) > _IMPLAUSIBLE * windows.max(np.abs(values))] = 0.0
+    values = with_outliers = work.adjusted
+    departures = np.zeros(len(values))
+    if weights.any():
+        departures = weights * (even - bridged(windows, even, _anchors(windows, weights), seasons))
+        cleaned = even - departures
+        values = np.where(weights > 0, np.exp(cleaned, out=cleaned, where=windows.each(in_logs)), values)
+        with_outliers = np.where(work.usable, with_outliers, values)
+    last_rows = np.arange(_JUMP_ROWS, 0, -1) <= excursions.open_rows[:, None]
+    jump = (windows.last(departures, _JUMP_ROWS)[0] * last_rows).sum(axis=1) / np.maximum(last_rows.sum(axis=1), 1)
+
+    effects = Effects(work.effects, work.input_effects, work.events)
     is_nonnegative = (windows.min(work.given) >= 0) & (not batch.may_turn_negative)
     return Origins(
         batch=batch,
@@ -78,21 +74,28 @@ def prepare(batch: Batch, series: Ints, ends: Ints) -> Origins:
         windows=windows,
         units=work.units,
         past=Past(
-            given=np.where(np.isnan(work.given), work.restored(values), work.given),
-            with_outliers=raw,
+            given=np.where(np.isnan(work.given), effects.restored(windows, values), work.given),
+            with_outliers=with_outliers,
             values=values,
             trusted=trusted,
-            is_outlier=is_outlier,
-            was_closed=work.closed,
+            is_outlier=(work.usable & ~trusted) | work.is_set_aside,
+            was_closed=work.closures.was_closed,
         ),
         traits=Traits(
             seasons=seasons,
+            shown_seasons=shown,
             floor=np.where(is_nonnegative, 0.0, -np.inf),
-            is_intermittent=work.is_intermittent,
-            doubt=doubt,
-            is_closed=work.closed_ahead,
+            rarity=work.zeros.rarity,
+            in_logs=in_logs,
         ),
-        effects=Effects(work.effects, work.input_effects, work.events),
+        doubts=Doubts(
+            closed=work.closures.chances,
+            out_of_stock=work.zeros.ending,
+            jump=jump,
+            jump_rows=excursions.open_rows,
+            jump_lasts=excursions.lasting,
+        ),
+        effects=effects,
         linear=transformed(windows, values, trusted, seasons, batch.horizon),
         log=transformed(windows, values, trusted, seasons, batch.horizon, log_shift(windows, values, in_logs)),
     )
@@ -103,8 +106,8 @@ class _Preparation:
 
     def __init__(self, batch: Batch, series: Ints, ends: Ints) -> None:
         self.batch, self.series = batch, series
-        self.windows = windows = Windows(np.minimum(ends, window_lengths(batch.periods[series])))
-        given = batch.values[ranges(batch.layout.offsets[series] + ends - windows.lengths, windows.lengths)]
+        self.windows, given = _since_launch(batch, series, ends)
+        windows, periods = self.windows, batch.periods[series]
         self.units = np.ldexp(1.0, np.frexp(windows.max(np.abs(given)))[1] - 1)
         self.given = given / windows.each(self.units)
         self.effects: dict[str, Effect] = {}
@@ -112,28 +115,25 @@ class _Preparation:
         self.input_effects: InputEffects | None = None
         self.events: Events | None = None
 
-        flags = []
         if known := batch.known:
             known_ends = known.layout.offsets[series] + ends
             self.rows = ranges(known_ends - windows.lengths, windows.lengths)
             self.rows_ahead = known_ends[:, None] + np.arange(batch.horizon)
             if known.inputs.shape[1]:
                 self.inputs = Inputs(known.inputs[self.rows], known.inputs[self.rows_ahead], known.strictness)
-                self.has_strict_inputs = bool((known.strictness == 1).any())
-                columns = np.flatnonzero(known.strictness == 1)
-                flags = [(self.inputs.past[:, column] != 0, self.inputs.ahead[..., column] != 0) for column in columns]
-        self.closed, self.closed_ahead = find_closures(windows, self.given, batch.periods[series], batch.horizon, flags)
-        self.open = np.where(self.closed, np.nan, self.given)
-        self.observed = ~np.isnan(self.open)
-        self.raw = interpolated(windows, self.open, self.observed)
-        self.is_intermittent = is_intermittent(windows, self.open)
+        self.closures = find_closures(windows, self.given, periods, batch.horizon, self._flags())
+        self.open = np.where(self.closures.was_closed, np.nan, self.given)
+        self.zeros = read_zeros(windows, self.open, periods, batch.horizon)
+        self.is_set_aside = self.zeros.is_outage | slips(windows, self.open, self.zeros.rarity)
+        self.usable = ~np.isnan(self.open) & ~self.is_set_aside
+        self.adjusted = interpolated(windows, self.open, self.usable)
 
     def take_out_inputs(self, trusted: Bools, seasons: Floats) -> None:
         if self.inputs is not None:
-            values = self.effects["inputs"].restored(self.windows, self.raw) if self.effects else self.raw
+            values = self.effects["inputs"].restored(self.windows, self.adjusted) if self.effects else self.adjusted
             values, shared = interpolated(self.windows, values, trusted), self.batch.shared and self.batch.shared.slopes
             self.input_effects = input_effects(
-                self.windows, values, trusted, seasons, self.inputs, self.is_intermittent, shared
+                self.windows, values, trusted, seasons, self.inputs, self.zeros.rarity, shared
             )
             self.effects["inputs"] = self.input_effects.effect
 
@@ -142,8 +142,8 @@ class _Preparation:
             rows_a_day = known.rows_a_day[self.series]
             self.events = find_events(
                 self.windows,
-                self._adjusted(),
-                self.observed,
+                self._less_effects(),
+                self.usable,
                 known.times[self.rows],
                 known.times[self.rows_ahead],
                 rows_a_day,
@@ -151,41 +151,53 @@ class _Preparation:
             )
             self.effects["events"] = self.events.effect
             # What an event leaves over would hide the zeros around it.
-            self.observed &= ~(self.windows.each(self.is_intermittent) & (self.events.effect.past != 0))
+            self.usable &= ~(self.windows.each(self.zeros.rarity > 0.5) & (self.events.effect.past != 0))
 
     def even(self, in_logs: Bools | None = None) -> tuple[Floats, Bools]:
         """The values less their effects, in logs where their changes are more even so; and where that is."""
-        self.raw = self._adjusted()
-        in_logs = (
-            is_multiplicative(self.windows, self.raw) if in_logs is None else in_logs & (self.windows.min(self.raw) > 0)
-        )
-        return np.log(self.raw, out=self.raw.copy(), where=self.windows.each(in_logs)), in_logs
+        self.adjusted = values = self._less_effects()
+        if in_logs is None:
+            in_logs = is_multiplicative(self.windows, values)
+        in_logs = in_logs & (self.windows.min(values) > 0)
+        return np.log(values, out=values.copy(), where=self.windows.each(in_logs)), in_logs
 
     def has_rare_flag(self) -> Bools:
         assert self.inputs is not None
         is_set = self.inputs.past != 0
         return np.asarray((is_set & self.windows.each(self.windows.mean(is_set) < _RARE)).any(axis=1))
 
-    def restored(self, values: Floats) -> Floats:
-        for effect in reversed(self.effects.values()):
-            values = effect.restored(self.windows, values)
-        return values
+    def _flags(self) -> list[Flag]:
+        if self.inputs is None:
+            return []
+        past, ahead, strictness = self.inputs
+        closes = self.batch.shared.closes if self.batch.shared else np.zeros((len(strictness), 2))
+        columns = np.flatnonzero(strictness == 1)
+        return [Flag(past[:, column] != 0, ahead[..., column] != 0, closes[column]) for column in columns]
 
-    def _adjusted(self) -> Floats:
+    def _less_effects(self) -> Floats:
         if not self.effects:
-            return self.raw
+            return self.adjusted
         values = self.open
         for effect in self.effects.values():
             values = effect.removed(self.windows, values)
-        return interpolated(self.windows, values, self.observed)
+        return interpolated(self.windows, values, self.usable)
 
 
-def _bridged(windows: Windows, values: Floats, trusted: Bools, seasons: Floats) -> Floats:
-    bridged = interpolated(windows, values, trusted)
-    chosen = np.flatnonzero((windows.sum(~trusted) > 0) & (seasons[:, 0] > 0))
-    if len(chosen):
-        some, rows = windows.select(chosen)
-        for _ in range(2):  # the season shapes the bridges, which in turn shape the trend under the season
-            pattern = decompose(some, bridged[rows], trusted[rows], seasons[chosen], 0).past.sum(axis=0)
-            bridged[rows] = interpolated(some, values[rows], trusted[rows], pattern)
-    return bridged
+def _since_launch(batch: Batch, series: Ints, ends: Ints) -> tuple[Windows, Floats]:
+    """Each origin's window, and its values. Those of a group keep the same rows."""
+    windows = Windows(np.minimum(ends, window_lengths(batch.periods[series])))
+    stops = batch.layout.offsets[series] + ends
+    given = batch.values[ranges(stops - windows.lengths, windows.lengths)]
+    unlaunched = rows_before_launch(windows, given)
+    if not unlaunched.any():
+        return windows, given
+    given[windows.positions < windows.each(unlaunched)] = np.nan
+    alike = np.unique(np.column_stack([batch.groups[series], ends]), axis=0, return_inverse=True)[1].ravel()
+    lengths = np.full(alike.max() + 1, MIN_ROWS)
+    np.maximum.at(lengths, alike, windows.lengths - unlaunched)
+    return Windows(lengths[alike]), given[windows.positions >= windows.each(windows.lengths - lengths[alike])]
+
+
+def _anchors(windows: Windows, weights: Floats) -> Bools:
+    """The rows that gaps are bridged between: those that are set aside the least."""
+    return weights <= windows.each(windows.min(weights))

@@ -4,7 +4,6 @@ import numpy as np
 from scipy import fft, special
 
 from yoin._base import Bools, Floats, Ints
-from yoin._base.ragged import ranges
 from yoin.forecasting.preprocessing.outliers import large_change
 from yoin.forecasting.preprocessing.windows import Windows
 
@@ -51,27 +50,10 @@ def find_seasons(windows: Windows, values: Floats, calendar: Floats) -> Floats:
             * _CALENDAR_LEVEL
         ]
         _append(found, chosen, period[chosen])
-    for period in calendar.T:
-        is_short = (windows.lengths >= np.maximum(1.5 * period, period + 6)) & (windows.lengths < 3 * period)
-        if len(chosen := np.flatnonzero(is_short & varies & (found != period[:, None]).all(axis=1))):
-            chosen = chosen[_overlap_agrees(windows, values, chosen, period[chosen])]
-            _append(found, chosen, period[chosen])
     open_periods = np.where(levels > 0, periods, 0)
     while open_periods.any():
         open_periods = _take_best(open_periods, ratios, cycles, levels, found)
     return np.where(found > 0, np.sort(np.where(found > 0, found, np.inf), axis=1), 0)
-
-
-def _overlap_agrees(windows: Windows, values: Floats, chosen: Ints, periods: Floats) -> Bools:
-    """Whether the part that came twice bends the same way both times. With few cycles, the F-test is too weak."""
-    lags = np.rint(periods).astype(np.int64)
-    overlaps = Windows(windows.lengths[chosen] - lags)
-    earlier = ranges(windows.offsets[chosen], overlaps.lengths)
-    first, second = values[earlier], values[earlier + overlaps.each(lags)]
-    time = overlaps.positions - overlaps.each(overlaps.lengths - 1) / 2
-    mean = (first + second) / 2
-    bends = mean - time * overlaps.each(overlaps.sum(time * mean) / overlaps.sum(time**2))
-    return overlaps.std(second - first) < overlaps.std(bends)
 
 
 def _append(found: Floats, chosen: Ints, periods: Floats) -> None:

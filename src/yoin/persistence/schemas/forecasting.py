@@ -2,6 +2,7 @@
 
 from yoin.forecasting.ensemble.adaptation import Adaptation
 from yoin.forecasting.ensemble.backtest import Backtest
+from yoin.forecasting.ensemble.calibration import Calibration
 from yoin.forecasting.ensemble.weighting import Weighting
 from yoin.forecasting.forecaster import Forecaster
 from yoin.forecasting.pipeline import METHOD, Fit, Part
@@ -30,6 +31,7 @@ _WEIGHTING = Record(
         "penalties": Array(None, None, "candidates"),
         "gate_shares": Array(None, None),
         "log_scales": Array(None, None),
+        "skews": Array(None),
         "specialists": Array(None, "kinds of specialist", kinds="b"),
     },
 )
@@ -45,12 +47,16 @@ _BACKTEST = Record(
         "weighting": _WEIGHTING,
     },
 )
+_SHARED = Record(
+    Shared, {"slopes": Array(2, None), "seasons": Pairs(Array(None)), "closes": Array(None, 2), "volatility": NUMBER}
+)
 _ADAPTATION = Record(
     Adaptation,
     {
         "readout": Maybe(Array(None, None)),
         "demand": Maybe(Array(None)),
-        "shared": Maybe(Record(Shared, {"slopes": Array(2, None), "seasons": Pairs(Array(None))})),
+        "calibration": Record(Calibration, {"log_scales": Array(1), "skews": Array(1)}),
+        "shared": Maybe(_SHARED),
     },
 )
 _PART = Record(Part, {"series": Array(None, kinds="i"), "horizon": WHOLE, "backtest": _BACKTEST})

@@ -1,0 +1,99 @@
+"""The one correction of a forecast's width: its errors in the backtest, over those that its quantiles expected.
+
+With e an outcome less the median, and the expectations taken over the forecast's own distribution:
+
+    scale = sum |e| / sum E|e|
+    skew  = (sum e - scale sum E e) / (scale sum E|e|)
+
+The quantiles above the median are stretched by scale (1 + skew), and those below it by scale (1 - skew), so that both
+the errors' size and the sums of the means would have been right. Each is shrunk where the errors are few.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from yoin._base import Floats
+from yoin.forecasting.ensemble.distribution import MASSES, SCORES
+from yoin.forecasting.ensemble.knots import SCALE_KNOTS
+
+# The quantiles as they come count as so many separate horizons of errors: for the scale, its course, and the skew.
+_PRIOR_HORIZONS, _STEP_PRIOR_HORIZONS, _SKEW_PRIOR_HORIZONS = 10.0, 20.0, 40.0
+_USUALLY_SHARED = 0.15  # of the errors' variance, by all the steps from one origin
+_MAX_SHRINKAGE = 0.5  # of a log ratio: a series far from the corpus is believed
+_WILD = 25.0  # an error of so many times the expected one counts by half, and a far larger one not at all
+_MAX_SKEW = 0.8  # neither side may vanish
+_PRIOR_SERIES = 20.0  # a table of so many series counts by half
+_TABLE_SCALE, _TABLE_SKEW = 0.5, 0.5
+
+
+class Calibration(NamedTuple):
+    log_scales: Floats  # (..., knots)
+    skews: Floats  # (...)
+
+    def plus(self, other: "Calibration") -> "Calibration":
+        return Calibration(self.log_scales + other.log_scales, np.clip(self.skews + other.skews, -_MAX_SKEW, _MAX_SKEW))
+
+    def stretches(self, horizon: int) -> Floats:
+        """(..., horizon, SCORES): what multiplies each quantile's distance from the median."""
+        scales = np.exp(SCALE_KNOTS.at_steps(self.log_scales, horizon))
+        return scales[..., None] * (1 + self.skews[..., None, None] * np.sign(SCORES))
+
+
+def error_terms(errors: Floats, offsets: Floats, sigma: Floats, weights: Floats) -> Floats:
+    """(..., 4): |e|, E|e|, e and E e, in units of `sigma` and times `weights`; zeros where an error is NaN.
+
+    `offsets` (..., SCORES) are the quantiles less the median.
+    """
+    expected_size, expected = np.abs(offsets) @ MASSES / sigma + 0.02, offsets @ MASSES / sigma
+    errors = (errors / sigma).clip(-1e6, 1e6)
+    weights = np.nan_to_num(weights / (1 + (errors / (_WILD * np.maximum(expected_size, 1))) ** 4))
+    errors = np.nan_to_num(errors)
+    return np.stack([np.abs(errors), expected_size, errors, expected], axis=-1) * weights[..., None]
+
+
+def rolling_calibration(terms: Floats, seen: Floats, horizons: Floats) -> Calibration:
+    """(series, cutoffs, ...), from the `error_terms` (series, origins, horizon, 4) that each cutoff has `seen`."""
+    horizons = horizons * _independence(terms[..., 2], seen)
+    by_step = seen @ terms.swapaxes(1, 2)
+    sizes, expected = np.moveaxis(SCALE_KNOTS.gathered(by_step[..., :2]), 3, 0)
+    ratios, is_known = np.log((sizes + 1e-9 * expected + 1e-300) / (expected + 1e-300)), expected > 0
+    common = (ratios * is_known).sum(axis=2, keepdims=True) / np.maximum(is_known.sum(axis=2, keepdims=True), 1)
+    departures = (ratios - common) * is_known
+    return Calibration(
+        _shrunk(common, horizons, _PRIOR_HORIZONS) + _shrunk(departures, horizons, _STEP_PRIOR_HORIZONS),
+        _skews(by_step.sum(axis=1)) * horizons / (horizons + _SKEW_PRIOR_HORIZONS),
+    )
+
+
+def table_terms(terms: Floats) -> Floats:
+    """(5,): the `error_terms` that are left after the series' own calibration, each series as one; and their count."""
+    sums = terms.sum(axis=(1, 2))
+    size = sums[:, :2].sum(axis=1, keepdims=True)
+    return np.append((sums / (size + 1e-300)).sum(axis=0), np.count_nonzero(size))
+
+
+def table_calibration(sums: Floats) -> Calibration:
+    """What the series' own calibrations, each shrunk for want of errors, have left in common."""
+    trust = sums[4] / (sums[4] + _PRIOR_SERIES)
+    log_scale = np.log((sums[0] + 1e-3) / (sums[1] + 1e-3)).clip(-1, 1)
+    return Calibration(np.array([trust * _TABLE_SCALE * log_scale]), np.array([trust * _TABLE_SKEW * _skews(sums[:4])]))
+
+
+def _skews(sums: Floats) -> Floats:
+    size, expected_size, error, expected = np.moveaxis(sums, -1, 0)
+    return np.clip(error / (size + 1e-300) - expected / (expected_size + 1e-300), -_MAX_SKEW, _MAX_SKEW) * (size > 0)
+
+
+def _independence(errors: Floats, seen: Floats) -> Floats:
+    """(series, cutoffs): the worth of one horizon. Errors that cancel over its steps are many separate ones."""
+    known = seen * errors.swapaxes(1, 2)[:, :, None]
+    shared = (known.sum(axis=1) ** 2 / np.maximum(seen.sum(axis=1), 1)).sum(axis=2)
+    return np.clip(_USUALLY_SHARED * (known**2).sum(axis=(1, 3)) / (shared + 1e-300), 1, 3) ** 2
+
+
+def _shrunk(ratios: Floats, horizons: Floats, prior: float) -> Floats:
+    """Towards zero by prior / (prior + horizons), but only so far, as under a prior with long tails."""
+    doubt = (prior / (prior + horizons))[..., None]
+    limit = _MAX_SHRINKAGE * np.maximum(1, 4 / np.maximum(horizons, 0.5))[..., None]
+    return ratios - np.clip(ratios * doubt, -limit, limit)

@@ -1,0 +1,146 @@
+"""Where the data can be read in two ways, the forecast is a mixture of both, by their chances.
+
+The candidates forecast one reading. The other is that forecast times a factor, plus an offset:
+
+    F(y) = (1 - chance) F_1(y) + chance F_1((y - offset) / factor)
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from yoin._base import Floats
+from yoin._simd.compiler import inline, kernel
+from yoin.forecasting.ensemble.distribution import LEVELS, Distribution
+from yoin.forecasting.preprocessing.origins import Origins
+
+_PLAUSIBLE = 5.0  # times the largest ordinary value: one row so high is as likely a slip as a jump
+_RECURS, _SURE_CYCLES = 0.4, 4  # the chance that what came once comes again; after so many cycles the season knows
+_NEARBY = 3  # rows on each side, whose median is the level around a row
+_NOTABLE = 3.0  # times the error of one step: a departure of this size counts by half
+_NEGLIGIBLE = 1e-9
+
+
+class Readings(NamedTuple):
+    """(origins, horizon, readings), in the user's units. They are mixed in one after another."""
+
+    chances: Floats
+    factors: Floats
+    offsets: Floats
+
+    @property
+    def chance_of_none(self) -> Floats:
+        return np.prod(1 - self.chances, axis=-1)
+
+
+def readings_of(origins: Origins, scale: Floats, noise: Floats) -> Readings:
+    """`scale` (origins, horizon) takes an amount to the user's units, and `noise` is the error of one step."""
+    doubts, in_logs = origins.doubts, origins.traits.in_logs[:, None]
+    chances, factors, offsets = (np.zeros((len(origins), origins.horizon, 3)) for _ in range(3))
+    recurring, departures = _last_cycle(origins, noise)
+    for place, (chance, rise, rows) in enumerate(
+        [(recurring, departures, 1), (doubts.jump_lasts, doubts.jump[:, None], doubts.jump_rows[:, None])]
+    ):
+        chances[..., place] = chance * _plausibility(origins, rise, rows)
+        factors[..., place] = np.exp((rise * in_logs).clip(-50, 50))
+        offsets[..., place] = rise * ~in_logs * scale
+    chances[..., 2] = 1 - (1 - doubts.closed) * (1 - doubts.out_of_stock)
+    return Readings(chances, factors, offsets)
+
+
+def mixed(distribution: Distribution, readings: Readings) -> Distribution:
+    """Its arrays are changed in place."""
+    low, high = (np.broadcast_to(end, distribution.mean.shape).ravel() for end in (distribution.low, distribution.high))
+    columns = (np.ascontiguousarray(part).reshape(len(low), -1) for part in readings)
+    mean, grid = distribution.mean.reshape(-1), distribution.grid.reshape(len(low), -1)
+    _mix(mean, grid, *columns, np.array(low), np.array(high), LEVELS, np.empty((3, 2 * len(LEVELS))))
+    return distribution._replace(mean=mean.reshape(distribution.mean.shape), grid=grid.reshape(distribution.grid.shape))
+
+
+def _last_cycle(origins: Origins, noise: Floats) -> tuple[Floats, Floats]:
+    """A season or an accident: the chance that what stood out one cycle before each step recurs, and its size.
+
+    The size is what the season that was found leaves unexplained, in logs where the series is in logs.
+    """
+    windows, periods = origins.windows, origins.batch.periods[origins.series, 0]
+    chances, departures = np.zeros((2, len(origins), origins.horizon))
+    chosen = np.flatnonzero((periods > 0) & (windows.lengths > periods) & (windows.lengths < _SURE_CYCLES * periods))
+    if not len(chosen):
+        return chances, departures
+    some, period = origins.select(chosen), periods[chosen, None]
+    in_logs, values = some.traits.in_logs, some.past.with_outliers
+    even = np.log(values, out=values.copy(), where=some.windows.each(in_logs))
+    even -= np.where(
+        some.windows.each(in_logs),
+        *(view.seasons.past.sum(axis=0) * some.windows.each(view.scale) for view in (some.log, some.linear)),
+    )
+    back = np.rint(period - np.arange(origins.horizon) % period).astype(np.int64).clip(min=1)
+    # Near the last row, the neighbours are mirrored.
+    around = np.abs(back[..., None] + np.arange(-_NEARBY, _NEARBY + 1) - 1) + 1
+    sizes = some.windows.at(even, back) - np.sort(some.windows.at(even, around), axis=2)[..., _NEARBY]
+    unit = _NOTABLE * noise[chosen] / np.where(in_logs, some.windows.last(some.past.values, 1)[0][:, 0], 1.0)
+    times_seen = (some.windows.lengths[:, None] - back) // period + 1
+    share = sizes**4 / (sizes**4 + unit[:, None] ** 4 + 1e-300) * (1 - some.traits.rarity[:, None])
+    chances[chosen] = share * _RECURS * (np.maximum(_SURE_CYCLES - times_seen, 0) / (_SURE_CYCLES - 1)) ** 2
+    departures[chosen] = sizes
+    return chances, departures
+
+
+def _plausibility(origins: Origins, rises: Floats, rows: np.ndarray | int) -> Floats:
+    """It falls faster than a jump grows, so that a slip of the finger adds nothing to the mean."""
+    windows, values = origins.windows, origins.past.values
+    last, largest = windows.last(values, 1)[0], windows.max(np.abs(values))[:, None] + 1e-300
+    sizes = np.where(origins.traits.in_logs[:, None], last * np.expm1(rises.clip(-50, 50)), rises)
+    return 1 / (1 + np.minimum(np.abs(sizes) / largest / _PLAUSIBLE ** np.minimum(rows, 20), 1e30) ** 4)
+
+
+@kernel
+def _mix(
+    means: Floats,
+    grids: Floats,
+    chances: Floats,
+    factors: Floats,
+    offsets: Floats,
+    lows: Floats,
+    highs: Floats,
+    levels: Floats,
+    scratch: Floats,
+) -> None:
+    """Merge both readings' quantiles in order, with the mixture's probability at each, and read the grid off those."""
+    count, other, values, probabilities = len(levels), scratch[0], scratch[1], scratch[2]
+    for cell in range(len(means)):
+        own, low, high = grids[cell], lows[cell], highs[cell]
+        for reading in range(chances.shape[1]):
+            chance, factor, offset = chances[cell, reading], factors[cell, reading], offsets[cell, reading]
+            if not chance > _NEGLIGIBLE:
+                continue
+            means[cell] += chance * (min(max(factor * means[cell] + offset, low), high) - means[cell])
+            for place in range(count):
+                other[place] = min(max(factor * own[place] + offset, low), high)
+
+            first = second = 0
+            for place in range(2 * count):
+                if second == count or (first < count and own[first] <= other[second]):
+                    value, of_own, of_other = own[first], levels[first], _below(other, levels, second, own[first])
+                    first += 1
+                else:
+                    value, of_own, of_other = other[second], _below(own, levels, first, other[second]), levels[second]
+                    second += 1
+                values[place], probabilities[place] = value, of_own + chance * (of_other - of_own)
+
+            upper = 1
+            for place in range(count):
+                while upper < 2 * count - 1 and probabilities[upper] < levels[place]:
+                    upper += 1
+                rise = probabilities[upper] - probabilities[upper - 1] + 1e-300
+                share = min(max((levels[place] - probabilities[upper - 1]) / rise, 0.0), 1.0)
+                own[place] = values[upper - 1] + share * (values[upper] - values[upper - 1])
+
+
+@inline
+def _below(quantiles: Floats, levels: Floats, passed: int, value: float) -> float:
+    """The probability below a value that lies after the first `passed` quantiles. The outermost hold their tails."""
+    if passed == 0 or passed == len(levels):
+        return passed / len(levels)
+    share = (value - quantiles[passed - 1]) / (quantiles[passed] - quantiles[passed - 1] + 1e-300)
+    return levels[passed - 1] + share * (levels[passed] - levels[passed - 1])

@@ -94,6 +94,7 @@ class Batches:
             reservoir=settings.reservoir,
             known=self._known(members, layout.lengths + horizon),
             phases=self._phases(members),
+            ceilings=np.append(panel.ceilings[series], [np.inf] * (len(members) - len(series))),
             helpers=len(columns) - len(series),
         )
 

@@ -1,6 +1,6 @@
 """The one way from a panel to its forecasts, which the backtest, the forecast and `evaluate` all take.
 
-    panel -> the wall clock's rows -> batches -> origins -> candidates -> distribution -> the series' own rows
+    panel -> working rows -> batches -> origins -> candidates -> distribution -> the series' own rows
 
 This file is the two ends of that way, and shares the batches among the workers. `ensemble/stages.py` is its middle.
 """
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from yoin._base import Floats, Ints
+from yoin._base import Ints
 from yoin._base.progress import progress
 from yoin._base.ragged import joined, taken
 from yoin._base.threads import serial_blas
@@ -19,14 +19,14 @@ from yoin._base.workers import workers
 from yoin.errors import InputError, RunError
 from yoin.forecasting.batches import Batches, horizons_of
 from yoin.forecasting.ensemble.adaptation import Adaptation, PanelSums, adaptation_from
-from yoin.forecasting.ensemble.backtest import Backtest, outcomes
+from yoin.forecasting.ensemble.backtest import Backtest
 from yoin.forecasting.ensemble.components import Components, components_of
 from yoin.forecasting.ensemble.cutoffs import origin_count
-from yoin.forecasting.ensemble.reconciliation import reconciled
+from yoin.forecasting.ensemble.reconciliation import reconciled, turnover_of, without_ended
 from yoin.forecasting.ensemble.stages import Prediction, backtest_batch, forecast_batch
 from yoin.forecasting.ignoring import without_stretches
 from yoin.forecasting.settings import Settings
-from yoin.forecasting.wall_clock import WallClocks
+from yoin.forecasting.working_rows import WorkingRows
 from yoin.timeseries.panel.panel import Panel, summary_of
 
 METHOD = 3  # raise it whenever a release would fit the same rows differently
@@ -64,7 +64,7 @@ class Forecasts(NamedTuple):
 def fit_panel(panel: Panel, settings: Settings, jobs: int | None, scheduler: str | None) -> Fit:
     """Backtest every series, and gather what they teach each other."""
     horizons, parts = horizons_of(panel, settings), []
-    clocks, batches = _entered(panel, settings, int(horizons.max()))
+    rows, batches = _entered(panel, settings, int(horizons.max()))
     sums: PanelSums | None = None
     with progress("Backtesting", len(panel)) as advance:
         for horizon, series in batches.by_horizon(horizons):
@@ -76,7 +76,7 @@ def fit_panel(panel: Panel, settings: Settings, jobs: int | None, scheduler: str
                     if own_sums is not None:
                         sums = own_sums if sums is None else sums.plus(own_sums)
                     advance(len(backtest.cutoffs))
-            parts.append(Part(series, horizon, clocks.own_backtest(series, joined(backtests))))
+            parts.append(Part(series, horizon, rows.own_backtest(series, joined(backtests))))
     with serial_blas():
         return Fit(settings, parts, adaptation_from(sums))
 
@@ -107,36 +107,29 @@ def forecast_panel(
 
 def explained(fit: Fit, panel: Panel, forecasts: Forecasts, places: Ints) -> Iterator[tuple[Ints, Components]]:
     """Batch by batch: some of those places among the forecasts' series, and their components."""
-    clocks, batches = _entered(panel, fit.settings, forecasts.horizon)
+    rows, batches = _entered(panel, fit.settings, forecasts.horizon)
     for cut in batches.cuts(forecasts.part.series[places], forecasts.horizon, _ORIGINS_IN_COMPONENTS):
         own = places[cut]
         series = forecasts.part.series[own]
-        means = clocks.wall_forecasts(series, forecasts.prediction.distribution.mean[own])
+        means = rows.working_forecasts(series, forecasts.prediction.distribution.mean[own])
         components = components_of(batches.batch(series, means.shape[1]), fit.adaptation.shared, means)
-        yield own, clocks.own_components(series, components, forecasts.horizon)
+        yield own, rows.own_components(series, components, forecasts.horizon)
 
 
-def backtest_outcomes(panel: Panel, settings: Settings, part: Part) -> Floats:
-    """(series, origins, horizon): what happened, with NaN wherever the backtest was not scored."""
-    spans = np.column_stack([panel.offsets[part.series], panel.offsets[part.series + 1]])
-    actual = outcomes(spans, without_stretches(panel, settings.ignore), part.backtest.cutoffs, part.horizon)
-    return np.where(np.isnan(part.backtest.mean), np.nan, actual)
-
-
-def _entered(panel: Panel, settings: Settings, horizon: int) -> tuple[WallClocks, Batches]:
-    """The panel as the stages see it: without the stretches to ignore, and on the wall clock's rows."""
-    clocks = WallClocks(replace(panel, values=without_stretches(panel, settings.ignore)), horizon)
-    return clocks, Batches(clocks.panel, settings)
+def _entered(panel: Panel, settings: Settings, horizon: int) -> tuple[WorkingRows, Batches]:
+    """The panel as the stages see it: without the stretches to ignore, and on working rows."""
+    rows = WorkingRows(replace(panel, values=without_stretches(panel, settings.ignore)), horizon)
+    return rows, Batches(rows.panel, settings)
 
 
 def _predicted(
     fit: Fit, panel: Panel, part: Part, horizon: int, jobs: int | None, advance: Callable[[int], None]
 ) -> Prediction:
-    clocks, batches = _entered(panel, fit.settings, horizon)
-    cuts, predictions = batches.cuts(part.series, horizon, 1), []
+    rows, batches = _entered(panel, fit.settings, horizon)
+    cuts, predictions = batches.cuts(part.series, rows.working_horizon(part.series, horizon), 1), []
     tasks = (
         (
-            batches.batch(part.series[cut], clocks.wall_horizon(part.series[cut], horizon)),
+            batches.batch(part.series[cut], rows.working_horizon(part.series[cut], horizon)),
             taken(part.backtest.weighting, cut),
             fit.adaptation,
         )
@@ -144,7 +137,7 @@ def _predicted(
     )
     with workers(jobs if len(cuts) > 1 else 1, None) as run:
         for prediction, cut in zip(run(forecast_batch, tasks), cuts, strict=True):
-            predictions.append(clocks.own_prediction(part.series[cut], prediction, horizon))
+            predictions.append(rows.own_prediction(part.series[cut], prediction, horizon))
             advance(len(cut))
     return joined(predictions)
 
@@ -154,11 +147,8 @@ def _with_totals_reconciled(found: list[Forecasts], panel: Panel, members: Any, 
         name = next(name for name in panel.names if name in failures)
         raise InputError(f"The totals need a forecast of every series. {name}: {failures[name]}")
     [(part, prediction)] = found
-    distribution = taken(prediction.distribution, np.argsort(part.series))
-    is_going = ~np.isin(np.arange(members.shape[1]), panel.ended)
-    has_ended = np.append(~is_going, members @ (1.0 * is_going) == 0)
-    distribution.mean[has_ended], distribution.grid[has_ended] = 0.0, 0.0
-    distribution = reconciled(distribution, members)
+    distribution = without_ended(taken(prediction.distribution, np.argsort(part.series)), members, panel)
+    distribution = reconciled(distribution, members, turnover_of(panel, members))
     return Forecasts(part, prediction._replace(distribution=taken(distribution, part.series)))
 
 

@@ -35,9 +35,12 @@ def bounds_of(origins: Origins) -> Bounds:
     given = origins.past.given[last_true(was_seen)]
     changes = windows.changes(given)
     never_falls = smoothstep(windows.sum(changes > 0), *_RISES) * (windows.min(changes) >= 0) * (batch.bounds is None)
+    high = np.full(len(origins), batch.limits[1])
+    if batch.bounds is None and batch.ceilings is not None:
+        high = batch.ceilings[origins.series]
     return Bounds(
         low=np.maximum(origins.traits.floor, batch.limits[0])[:, None],
-        high=np.full((len(origins), 1), batch.limits[1]),
+        high=high[:, None],
         last=windows.last(given, 1)[0] * origins.units[:, None],
         never_falls=never_falls[:, None],
     )

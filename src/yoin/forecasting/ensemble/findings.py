@@ -6,8 +6,24 @@ import numpy as np
 
 from yoin._base import Bools, Floats, Ints
 from yoin.forecasting.ensemble.candidates import CandidateForecasts
+from yoin.forecasting.ensemble.distribution import MASSES
+from yoin.forecasting.ensemble.readings import JUMP, LAST_CYCLE, ZERO
 from yoin.forecasting.preprocessing.events import MAX_EVENTS
+from yoin.forecasting.preprocessing.exogenous import InputSizes
 from yoin.forecasting.preprocessing.origins import Origins
+from yoin.forecasting.preprocessing.preparation import window_lengths
+
+
+class OtherReadings(NamedTuple):
+    """Each chance is 0 where the data have no such reading."""
+
+    new_level: Floats  # the chance that a jump in the last rows holds to the horizon's end
+    jump_rows: Ints
+    still_out: Floats  # the chance that the zeros in the last rows go on to the horizon's end
+    zero_rows: Ints
+    recurs: Floats  # the chance that the row which most stood out a cycle before the forecast comes again
+    recurring_step: Ints
+    shared_variance: Floats  # the share of the forecast's variance that the first two give all its steps together
 
 
 class Findings(NamedTuple):
@@ -16,7 +32,8 @@ class Findings(NamedTuple):
     seasons: Floats
     window: Ints  # the rows that were learned from, if not all
     outliers: np.ndarray  # of objects: their rows
-    doubt: Floats
+    unlaunched: Ints  # the zeros before its launch, which were left out
+    readings: OtherReadings
     is_exact: Bools
     is_intermittent: Bools
     borrows_season: Bools
@@ -25,6 +42,8 @@ class Findings(NamedTuple):
     event_sizes: Floats
     events_multiply: Bools
     outside: Bools  # (series, inputs): whether its future is far outside its past
+    input_sizes: InputSizes  # amounts are in the user's units
+    inputs_multiply: Bools
 
 
 def findings_of(origins: Origins, candidates: CandidateForecasts) -> Findings:
@@ -37,11 +56,14 @@ def findings_of(origins: Origins, candidates: CandidateForecasts) -> Findings:
         event_sizes = effects.events.sizes * np.where(events_multiply, 1, origins.units)[:, None]
     borrowed, closed_steps = effects.by_name.get("season"), (origins.doubts.closed == 1).sum(axis=1)
     none_outside = np.zeros((count, 0 if known is None else len(known.strictness)), dtype=np.bool_)
+    is_cut = origins.ends > window_lengths(origins.batch.periods[origins.series])
+    input_sizes, inputs_multiply = _input_sizes(origins)
     return Findings(
         seasons=traits.shown_seasons,
-        window=np.where(origins.ends > windows.lengths, windows.lengths, 0),
+        window=windows.lengths * is_cut,
         outliers=_outlier_rows(origins),
-        doubt=origins.doubts.jump,
+        unlaunched=np.where(is_cut, 0, origins.ends - windows.lengths),
+        readings=_other_readings(origins, candidates),
         is_exact=(~np.isnan(candidates.exact)).all(axis=1) & (closed_steps < origins.horizon),
         is_intermittent=traits.is_intermittent,
         borrows_season=windows.sum(borrowed.past != 0) > 0 if borrowed else np.zeros(count, dtype=np.bool_),
@@ -50,7 +72,39 @@ def findings_of(origins: Origins, candidates: CandidateForecasts) -> Findings:
         event_sizes=event_sizes,
         events_multiply=events_multiply,
         outside=effects.inputs.is_outside if effects.inputs else none_outside,
+        input_sizes=input_sizes,
+        inputs_multiply=inputs_multiply,
     )
+
+
+def _other_readings(origins: Origins, candidates: CandidateForecasts) -> OtherReadings:
+    windows, (chances, factors, offsets), gate = origins.windows, candidates.readings, candidates.gate
+    moves = ((factors - 1) * gate.median[..., None] + offsets) / gate.sigma[..., None]
+    recurring_step = (chances * np.abs(moves))[..., LAST_CYCLE].argmax(axis=1)
+    # A closed day is a reading of that day alone, but an outage or a new level is one of all the steps.
+    lasting = np.stack([chances[..., JUMP], origins.doubts.out_of_stock], axis=2)
+    between = (lasting * (1 - lasting) * moves[..., [JUMP, ZERO]].clip(-1e9, 1e9) ** 2).sum(axis=(1, 2))
+    within = ((1 - origins.doubts.out_of_stock) * ((gate.offsets / gate.sigma[..., None]) ** 2 @ MASSES)).sum(axis=1)
+    last_sale = windows.max((windows.positions + 1) * (origins.past.given != 0))
+    return OtherReadings(
+        new_level=chances[:, -1, JUMP],
+        jump_rows=origins.doubts.jump_rows * (windows.last(origins.past.is_outlier, 1)[0][:, 0]),
+        still_out=origins.doubts.out_of_stock[:, -1],
+        zero_rows=(windows.lengths - last_sale).astype(np.int64) * windows.last(origins.past.is_outlier, 1)[0][:, 0],
+        recurs=chances[np.arange(len(origins)), recurring_step, LAST_CYCLE],
+        recurring_step=recurring_step,
+        shared_variance=between / (between + within + 1e-300),
+    )
+
+
+def _input_sizes(origins: Origins) -> tuple[InputSizes, Bools]:
+    count, inputs = len(origins), origins.effects.inputs
+    if inputs is None:
+        none = np.zeros((count, 2, 0))
+        return InputSizes(none, none, np.zeros((count, 0), dtype=np.bool_)), np.zeros(count, dtype=np.bool_)
+    units = np.where(inputs.effect.multiplies, 1.0, origins.units)[:, None, None]
+    sizes, errors, is_elasticity = inputs.sizes
+    return InputSizes(sizes * units, errors * units, is_elasticity), inputs.effect.multiplies
 
 
 def _outlier_rows(origins: Origins) -> np.ndarray:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yoin._base import Floats
+from yoin._base import Floats, Ints
 from yoin._simd.compiler import inline, kernel
 from yoin.forecasting.ensemble.distribution import LEVELS, Distribution
 from yoin.forecasting.preprocessing.origins import Origins
 
+LAST_CYCLE, JUMP, ZERO = range(3)  # the readings' places
 _PLAUSIBLE = 5.0  # times the largest ordinary value: one row so high is as likely a slip as a jump
 _RECURS, _SURE_CYCLES = 0.4, 4  # the chance that what came once comes again; after so many cycles the season knows
 _NEARBY = 3  # rows on each side, whose median is the level around a row
@@ -38,13 +39,14 @@ def readings_of(origins: Origins, scale: Floats, noise: Floats) -> Readings:
     doubts, in_logs = origins.doubts, origins.traits.in_logs[:, None]
     chances, factors, offsets = (np.zeros((len(origins), origins.horizon, 3)) for _ in range(3))
     recurring, departures = _last_cycle(origins, noise)
-    for place, (chance, rise, rows) in enumerate(
-        [(recurring, departures, 1), (doubts.jump_lasts, doubts.jump[:, None], doubts.jump_rows[:, None])]
+    for place, chance, rise, rows in (
+        (LAST_CYCLE, recurring, departures, np.ones((1, 1), dtype=np.int64)),
+        (JUMP, doubts.jump_lasts, doubts.jump[:, None], doubts.jump_rows[:, None]),
     ):
         chances[..., place] = chance * _plausibility(origins, rise, rows)
         factors[..., place] = np.exp((rise * in_logs).clip(-50, 50))
         offsets[..., place] = rise * ~in_logs * scale
-    chances[..., 2] = 1 - (1 - doubts.closed) * (1 - doubts.out_of_stock)
+    chances[..., ZERO] = 1 - (1 - doubts.closed) * (1 - doubts.out_of_stock)
     return Readings(chances, factors, offsets)
 
 
@@ -86,7 +88,7 @@ def _last_cycle(origins: Origins, noise: Floats) -> tuple[Floats, Floats]:
     return chances, departures
 
 
-def _plausibility(origins: Origins, rises: Floats, rows: np.ndarray | int) -> Floats:
+def _plausibility(origins: Origins, rises: Floats, rows: Ints) -> Floats:
     """It falls faster than a jump grows, so that a slip of the finger adds nothing to the mean."""
     windows, values = origins.windows, origins.past.values
     last, largest = windows.last(values, 1)[0], windows.max(np.abs(values))[:, None] + 1e-300

@@ -46,6 +46,7 @@ class Batch:
     known: Known | None = None
     phases: Ints | None = None  # each first row's place in its first period, on the calendar; -1 if it has none
     shared: Shared | None = None
+    ceilings: Floats | None = None  # for each series: 100 for a percentage, and else infinity
     helpers: int = 0  # so many of the last series are observed inputs, whose own forecasts nobody wants
 
     @property

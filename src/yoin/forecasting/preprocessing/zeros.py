@@ -19,6 +19,7 @@ from yoin.forecasting.preprocessing.windows import Windows
 _RARE = (0.08, 0.3)  # the share of zeros. Poisson demand of 2.5 a row has the first, and of 1.2 the second
 _RETURNS = (0.05, 0.2)  # negative values, as a share of the positive ones: a series with more is no demand
 _CLEAR = (0.3, 0.6)  # a low sale over the median one: a series that keeps so high is never zero by chance
+_LAUNCH_PAUSE = 12.0  # rows that an item which sells in ones may well pause for
 _OUTAGE_ODDS = 0.002  # that an outage starts at any one row
 _MOST_SALES = 8.0  # demand comes in spells, so however many sales there were, they fix its rate no better than these
 _SLIP, _BULK, _MOST_SLIPS = 100.0, 10.0, 3  # times the next largest value, in any series and in rare demand
@@ -47,9 +48,6 @@ def rows_before_launch(windows: Windows, values: Floats) -> Ints:
     return np.where(has_launch, first_sale - np.maximum(longest_pause, expected_pause), 0).clip(min=0).astype(np.int64)
 
 
-_LAUNCH_PAUSE = 12.0
-
-
 def read_zeros(windows: Windows, values: Floats, periods: Floats, horizon: int) -> Zeros:
     """Weigh each run of zeros as an outage against the chance of so long a pause in demand. Gaps are NaN."""
     is_zero, is_sale = values == 0, values > 0
@@ -69,7 +67,7 @@ def read_zeros(windows: Windows, values: Floats, periods: Floats, horizon: int) 
     nearness = 1 - smoothstep(_clearance(windows, values, sales), *_CLEAR)[owners]
     share = (zeros[owners] - lengths + nearness) / (zeros[owners] - lengths + sales[owners] + 1)
     rarity = smoothstep(share, *_RARE)
-    chance = np.maximum(share * np.maximum(rarity, nearness), 0.01 / (sales[owners] + 1))
+    chance = np.clip(share * np.maximum(rarity, nearness), 0.01 / (sales[owners] + 1), 0.999)
     missed = np.bincount(runs, _expected_sales(windows, values, periods)[rows])
     outage = is_demand[owners] * _chance_of_outage(chance, np.minimum(sales[owners], _MOST_SALES), missed)
 

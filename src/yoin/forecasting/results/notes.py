@@ -6,8 +6,9 @@ import numpy as np
 
 from yoin._base import Floats, Ints
 from yoin.errors import option
-from yoin.forecasting.ensemble.findings import Findings
+from yoin.forecasting.ensemble.findings import Findings, OtherReadings
 from yoin.forecasting.ensemble.stages import Prediction
+from yoin.forecasting.preprocessing.batch import MIN_ROWS
 from yoin.forecasting.preprocessing.events import name_of
 from yoin.forecasting.results.history import History
 from yoin.forecasting.results.wording import iso_times
@@ -16,6 +17,7 @@ from yoin.timeseries.calendars.day_rules import MONTH_NAMES
 from yoin.timeseries.calendars.grids import Months, month_numbers
 
 _MAX_LISTED = 8
+_NOTABLE_CHANCE = 0.25  # that a single row comes again; any series has some that might
 
 
 def notes_on(history: History, series: int, prediction: Prediction, values: Floats) -> list[str]:
@@ -55,18 +57,21 @@ def _repairs(history: History, series: int, findings: Findings) -> Iterator[str]
         yield f"It is always zero at some times, and so is the forecast in {findings.closed_steps} step(s)."
     if findings.borrows_season:
         yield "It is too short to show a season, so it takes that of the table's other series."
+    if unlaunched := int(findings.unlaunched):
+        yield f"Left out its first {unlaunched:,} row(s), which are zeros before its first sale."
+    if (values := int((~np.isnan(history.panel.values_of(series))).sum())) < MIN_ROWS:
+        yield f"It has only {values} value(s), so its forecast is a rough one."
     if window := int(findings.window):
         yield f"Learned from the latest {window:,} rows."
 
 
 def _cautions(history: History, series: int, prediction: Prediction, values: Floats) -> Iterator[str]:
     findings, distribution, bounds = prediction.findings, prediction.distribution, history.settings.bounds
-    if findings.doubt:
-        yield "Its last rows may be a passing blip or a new level, so the interval allows for both."
+    yield from _readings(history, series, findings.readings)
     columns = zip(history.panel.input_columns, findings.outside, strict=False)
     outside = dict.fromkeys(column.name for column, is_outside in columns if is_outside)
     if outside and not history.is_total[series]:  # whose inputs are only the average of its parts'
-        yield f"The future of {listed(outside)} is far outside its past, so its effect is unknown and held back."
+        yield f"The future of {listed(outside)} is far outside its past, so its effect there is uncertain."
     if unseen := _months_never_seen(history, series, len(values)):
         yield f"It has never had a value in {', '.join(unseen)}, so the forecast for those months is a guess."
     # An interval that stops at zero is no news, unless the user set that bound.
@@ -77,6 +82,28 @@ def _cautions(history: History, series: int, prediction: Prediction, values: Flo
     if clipped > 0 and not (findings.is_intermittent or is_all_zero or history.has_ended[series]):
         why = "the given bounds" if bounds else "zero, as the series was never negative"
         yield f"Clipped the forecast or its interval in {clipped} step(s) at {why} (see {option('bounds')})."
+
+
+def _readings(history: History, series: int, readings: OtherReadings) -> Iterator[str]:
+    both = "The forecast weighs both, and its interval allows for them."
+    if history.has_ended[series]:
+        return
+    if readings.zero_rows:
+        yield (
+            f"It has sold nothing in its last {readings.zero_rows:,} row(s). It may be out of stock and come back "
+            f"within the horizon ({1 - readings.still_out:.0%}), or have ended ({readings.still_out:.0%}). {both}"
+        )
+    elif readings.jump_rows:
+        yield (
+            f"Its last {readings.jump_rows:,} row(s) may be a passing blip ({1 - readings.new_level:.0%}) "
+            f"or a new level ({readings.new_level:.0%}). {both}"
+        )
+    if readings.recurs > _NOTABLE_CHANCE:
+        [time] = times_of(history, series, history.panel.lengths[[series]] + readings.recurring_step)
+        yield (
+            f"It stood out one cycle before {time}. That may be a season ({readings.recurs:.0%}) "
+            f"or an accident ({1 - readings.recurs:.0%}). {both}"
+        )
 
 
 def _months_never_seen(history: History, series: int, horizon: int) -> list[str]:

@@ -119,10 +119,9 @@ class Future:
         part, prediction = self.forecasts
         widths = self.distribution.quantiles(np.array([0.02, 0.1, 0.3, 0.7, 0.9, 0.98])) @ np.repeat([-1.0, 1.0], 3)
         copula = paths.fitted_copula(backtest_errors(self.history, part), part.backtest.horizons, widths)
-        # A new level, if it is one, holds at every step.
-        is_doubted = prediction.findings.doubt != 0
-        copula.common[is_doubted], copula.fading[is_doubted] = 0.8, 0.0
-        return copula
+        # A new level or an item's end, if it is one, holds at every step.
+        shared = prediction.findings.readings.shared_variance
+        return copula._replace(common=shared + (1 - shared) * copula.common, fading=(1 - shared) * copula.fading)
 
     def _blocks(self, places: Ints, width: int, at_once: int = _VALUES_AT_ONCE) -> Iterator[Ints]:
         size = max(1, at_once // (self.horizon * width))

@@ -47,7 +47,7 @@ def _examples(group, is_given, rng):
         layout, np.concatenate([each.history for each in group]), periods, horizon, np.arange(count), is_given
     )
     origins = prepare(batch, np.arange(count), layout.lengths)
-    (paths, errors, fits, floor), rows, statistics, _, _ = evidence_of(origins, run_bank(origins))
+    (paths, errors, fits, floor), rows, statistics, _ = evidence_of(origins, run_bank(origins))
     actual = np.array([each.future for each in group]) / origins.units[:, None]
     steps = ((np.arange(STEPS_KEPT) + rng.random((count, STEPS_KEPT))) * horizon / STEPS_KEPT).astype(int)
     kept = np.arange(count)[:, None], steps

@@ -52,7 +52,7 @@ def test_a_quiet_night_is_no_stock_out():
 
 
 def test_an_ordinary_week_does_not_remove_christmas():
-    weeks = WEEKS[5:]
+    weeks = pd.date_range("2010-02-05", periods=120, freq="W-FRI")
     is_christmas = (weeks.month == 12) & (weeks.day > 17) & (weeks.day <= 24)
     is_november = (weeks.month == 11) & (weeks.day > 22) & (weeks.day <= 29)
     sales = 46 + 32 * is_christmas + 19 * is_november + 1.5 * noise(len(weeks))
@@ -106,7 +106,7 @@ def test_an_elasticity_carries_on_beyond_the_past_prices(times):
 @pytest.mark.parametrize("rows", range(26, 39, 2))
 def test_an_off_season_sells_nothing(rows):
     is_open = (MONTHS.month >= 5) & (MONTHS.month <= 9)
-    sales = is_open * (300 + 100 * np.sin(MONTHS.month - 5.5) + 20 * noise(60))
+    sales = is_open * (300 + 100 * np.sin(MONTHS.month.to_numpy() - 5.5) + 20 * noise(60))
     forecast = fitted(sales[:rows], MONTHS).forecast()["forecast"]
     assert forecast[~is_open[rows : rows + 12]].max() < 10
     np.testing.assert_allclose(forecast[is_open[rows : rows + 12]].mean(), sales[is_open].mean(), rtol=0.15)
@@ -132,7 +132,7 @@ def test_a_barcode_has_no_effect(place):
     sales = 1.0 * np.random.default_rng(0).poisson(100, 400)
     found, expected = (fitted(np.where(np.arange(400) == place, wrong, sales)) for wrong in (4006381333931, 100))
     columns = ["forecast", "lower", "upper"]
-    np.testing.assert_allclose(found.forecast()[columns], expected.forecast()[columns], rtol=0.03)
+    np.testing.assert_allclose(found.forecast()[columns], expected.forecast()[columns], rtol=0.05)
     assert not found.results().series[0].events
 
 

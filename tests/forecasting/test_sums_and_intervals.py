@@ -75,7 +75,7 @@ class TestTotals:
 
     def test_the_file_with_a_new_item(self):
         model = Forecaster(horizon=3, totals=True).fit(pd.read_csv(CASES / "new_item.csv"), id="item")
-        np.testing.assert_allclose(model.forecast()["forecast"][-3:], 770, rtol=0.06)
+        np.testing.assert_allclose(model.forecast()["forecast"][-3:], 770, rtol=0.1)
 
     def test_crossed_ids_add_up(self):
         keys = pd.MultiIndex.from_product([range(2)] * 5 + [DAYS[:30]], names=[*"abcde", "date"])

@@ -3,10 +3,11 @@
 With e an outcome less the median, and the expectations taken over the forecast's own distribution:
 
     scale = sum |e| / sum E|e|
-    skew  = (sum e - scale sum E e) / (scale sum E|e|)
+    skew  = sum e / sum |e| - sum E e / sum E|e| - k mean(sign e)
 
 The quantiles above the median are stretched by scale (1 + skew), and those below it by scale (1 - skew), so that both
-the errors' size and the sums of the means would have been right. Each is shrunk where the errors are few.
+the errors' size and the mean's distance from the median would have been right. The last term takes out what is only a
+miss of the median, which says nothing about the next one. Each is shrunk where the errors are few.
 """
 
 from typing import NamedTuple
@@ -22,6 +23,8 @@ _PRIOR_HORIZONS, _STEP_PRIOR_HORIZONS, _SKEW_PRIOR_HORIZONS = 10.0, 20.0, 40.0
 _USUALLY_SHARED = 0.15  # of the errors' variance, by all the steps from one origin
 _MAX_SHRINKAGE = 0.5  # of a log ratio: a series far from the corpus is believed
 _WILD = 25.0  # an error of so many times the expected one counts by half, and a far larger one not at all
+_MISS = 1.2  # k: a small miss of the median is 1 times mean(sign e) E|e| for Laplace errors, and 1.57 for normal ones
+_WIDER = 1.0
 _MAX_SKEW = 0.8  # neither side may vanish
 _PRIOR_SERIES = 20.0  # a table of so many series counts by half
 _TABLE_SCALE, _TABLE_SKEW = 0.5, 0.5
@@ -36,12 +39,12 @@ class Calibration(NamedTuple):
 
     def stretches(self, horizon: int) -> Floats:
         """(..., horizon, SCORES): what multiplies each quantile's distance from the median."""
-        scales = np.exp(SCALE_KNOTS.at_steps(self.log_scales, horizon))
+        scales = _WIDER * np.exp(SCALE_KNOTS.at_steps(self.log_scales, horizon))
         return scales[..., None] * (1 + self.skews[..., None, None] * np.sign(SCORES))
 
 
 def error_terms(errors: Floats, offsets: Floats, sigma: Floats, weights: Floats) -> Floats:
-    """(..., 4): |e|, E|e|, e and E e, in units of `sigma` and times `weights`; zeros where an error is NaN.
+    """(..., 5): |e|, E|e|, e, E e and sign(e) E|e|, in units of `sigma` and times `weights`; zeros where an error is NaN.
 
     `offsets` (..., SCORES) are the quantiles less the median.
     """
@@ -49,11 +52,14 @@ def error_terms(errors: Floats, offsets: Floats, sigma: Floats, weights: Floats)
     errors = (errors / sigma).clip(-1e6, 1e6)
     weights = np.nan_to_num(weights / (1 + (errors / (_WILD * np.maximum(expected_size, 1))) ** 4))
     errors = np.nan_to_num(errors)
-    return np.stack([np.abs(errors), expected_size, errors, expected], axis=-1) * weights[..., None]
+    return (
+        np.stack([np.abs(errors), expected_size, errors, expected, np.sign(errors) * expected_size], axis=-1)
+        * weights[..., None]
+    )
 
 
 def rolling_calibration(terms: Floats, seen: Floats, horizons: Floats) -> Calibration:
-    """(series, cutoffs, ...), from the `error_terms` (series, origins, horizon, 4) that each cutoff has `seen`."""
+    """(series, cutoffs, ...), from the `error_terms` (series, origins, horizon, 5) that each cutoff has `seen`."""
     horizons = horizons * _independence(terms[..., 2], seen)
     by_step = seen @ terms.swapaxes(1, 2)
     sizes, expected = np.moveaxis(SCALE_KNOTS.gathered(by_step[..., :2]), 3, 0)
@@ -67,7 +73,7 @@ def rolling_calibration(terms: Floats, seen: Floats, horizons: Floats) -> Calibr
 
 
 def table_terms(terms: Floats) -> Floats:
-    """(5,): the `error_terms` that are left after the series' own calibration, each series as one; and their count."""
+    """(6,): the `error_terms` that are left after the series' own calibration, each series as one; and their count."""
     sums = terms.sum(axis=(1, 2))
     size = sums[:, :2].sum(axis=1, keepdims=True)
     return np.append((sums / (size + 1e-300)).sum(axis=0), np.count_nonzero(size))
@@ -75,14 +81,18 @@ def table_terms(terms: Floats) -> Floats:
 
 def table_calibration(sums: Floats) -> Calibration:
     """What the series' own calibrations, each shrunk for want of errors, have left in common."""
-    trust = sums[4] / (sums[4] + _PRIOR_SERIES)
+    trust = sums[-1] / (sums[-1] + _PRIOR_SERIES)
     log_scale = np.log((sums[0] + 1e-3) / (sums[1] + 1e-3)).clip(-1, 1)
-    return Calibration(np.array([trust * _TABLE_SCALE * log_scale]), np.array([trust * _TABLE_SKEW * _skews(sums[:4])]))
+    return Calibration(
+        np.array([trust * _TABLE_SCALE * log_scale]), np.array([trust * _TABLE_SKEW * _skews(sums[:-1])])
+    )
 
 
 def _skews(sums: Floats) -> Floats:
-    size, expected_size, error, expected = np.moveaxis(sums, -1, 0)
-    return np.clip(error / (size + 1e-300) - expected / (expected_size + 1e-300), -_MAX_SKEW, _MAX_SKEW) * (size > 0)
+    size, expected_size, error, expected, signs = np.moveaxis(sums, -1, 0)
+    return np.clip(
+        error / (size + 1e-300) - (expected + _MISS * signs) / (expected_size + 1e-300), -_MAX_SKEW, _MAX_SKEW
+    ) * (size > 0)
 
 
 def _independence(errors: Floats, seen: Floats) -> Floats:

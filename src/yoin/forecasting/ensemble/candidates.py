@@ -58,7 +58,7 @@ def candidate_forecasts(origins: Origins, chosen_specialists: Bools) -> Candidat
     units, floor = origins.units[:, None], origins.traits.floor[:, None]
     factor, offset = (part * units for part in origins.factor_and_offset())
     median = np.maximum(steered * factor + offset, floor)
-    sigma = corrections.sigma * units * effect_on_noise(origins, evidence.errors, evidence.power, steered)
+    sigma = corrections.sigma * units * effect_on_noise(origins, evidence.power, steered)
     exact, is_certain = continued_exactly(origins)
     return CandidateForecasts(
         paths=np.maximum(paths * factor[..., None] + offset[..., None], floor[..., None]),

@@ -16,20 +16,24 @@ def origin_count(horizon: int) -> int:
     return 12 if horizon > 3 else 24
 
 
-def cutoffs_of(batch: Batch) -> Ints:
-    """The series of a group need the same origins, so a gap in one counts as a gap in all."""
+def cutoffs_of(batch: Batch, unlaunched: Ints) -> Ints:
+    """The series of a group need the same origins, so a gap in one counts as a gap in all.
+
+    None lies in the first `unlaunched` rows of a series.
+    """
     _, firsts, groups = np.unique(batch.groups, return_index=True, return_inverse=True)
     leader_rows = batch.layout.select(firsts[groups])[1]
     is_observed = np.bincount(leader_rows, np.isnan(batch.values))[leader_rows] == 0
-    return _rolling_cutoffs(batch.layout, is_observed, batch.horizon)
+    is_observed &= batch.layout.positions >= batch.layout.each(unlaunched)
+    return _rolling_cutoffs(batch.layout, batch.layout.lengths - unlaunched, is_observed, batch.horizon)
 
 
-def _rolling_cutoffs(layout: Windows, observed: Bools, horizon: int) -> Ints:
+def _rolling_cutoffs(layout: Windows, lengths: Ints, observed: Bools, horizon: int) -> Ints:
     """(series, origins): the rows that each origin has seen, rising, after zeros where a series has too few.
 
     They lie in the later half of a series, each just after an observed row and with another within its horizon.
     """
-    count, rows = origin_count(horizon), np.minimum(layout.lengths, _MAX_SPAN)
+    count, rows = origin_count(horizon), np.minimum(lengths, _MAX_SPAN)
     spacing = np.maximum(np.minimum(np.maximum((horizon + 1) // 2, rows // 200), rows // (2 * count)), 1)
     # With no small factor, the origins fall on different days of the week and hours of the day.
     while (is_round := (spacing > 5) & (np.gcd(spacing, 2 * 3 * 5 * 7) > 1)).any():

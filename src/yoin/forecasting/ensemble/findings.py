@@ -78,8 +78,8 @@ def findings_of(origins: Origins, candidates: CandidateForecasts) -> Findings:
 
 
 def _other_readings(origins: Origins, candidates: CandidateForecasts) -> OtherReadings:
-    windows, (chances, factors, offsets), gate = origins.windows, candidates.readings, candidates.gate
-    moves = ((factors - 1) * gate.median[..., None] + offsets) / gate.sigma[..., None]
+    windows, chances, gate = origins.windows, candidates.readings.chances, candidates.gate
+    moves = candidates.readings.moves(gate.median) / gate.sigma[..., None]
     recurring_step = (chances * np.abs(moves))[..., LAST_CYCLE].argmax(axis=1)
     # A closed day is a reading of that day alone, but an outage or a new level is one of all the steps.
     lasting = np.stack([chances[..., JUMP], origins.doubts.out_of_stock], axis=2)

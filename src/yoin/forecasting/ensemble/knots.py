@@ -12,6 +12,7 @@ class Knots(NamedTuple):
 
     first: float
     ratio: float
+    least: float = 0  # but from no fewer of the first steps than these
 
     def reaches(self, horizon: int) -> Floats:
         count = 1 + max(0, int(np.ceil(np.log(horizon / self.first) / np.log(self.ratio) - 1e-9)))
@@ -20,7 +21,8 @@ class Knots(NamedTuple):
     def evidence(self, horizon: int) -> Floats:
         """(knots, horizon): 1 at the steps that each knot learns from."""
         steps, reaches = np.arange(1, horizon + 1), self.reaches(horizon)[:, None]
-        return 1.0 * ((steps <= reaches) & ((steps > reaches / self.ratio**2) | (reaches == self.first)))
+        is_early = reaches < max(self.first, self.least) + 1e-9
+        return 1.0 * ((steps < np.maximum(reaches, self.least) + 1e-9) & ((steps > reaches / self.ratio**2) | is_early))
 
     def interpolation(self, knots: int, horizon: int) -> Floats:
         """(horizon, knots): each step's share of each knot. Steps beyond the last knot keep to it."""
@@ -36,5 +38,5 @@ class Knots(NamedTuple):
         return values @ self.interpolation(values.shape[-1], horizon).T
 
 
-WEIGHT_KNOTS = Knots(24, 2.5)  # ranking forty candidates takes many errors, so these are few
-SCALE_KNOTS = Knots(2, 2.0)  # a width takes few, and changes most in the first steps
+WEIGHT_KNOTS = Knots(24 / 2.5**3, 2.5)  # up to the steps 1, 3, 9, 24, 60 and so on
+SCALE_KNOTS = Knots(2, 2.0)  # a width changes most in the first steps

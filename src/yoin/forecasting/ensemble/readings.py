@@ -10,15 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Floats, Ints
+from yoin._base.ragged import taken
 from yoin._simd.compiler import inline, kernel
 from yoin.forecasting.ensemble.distribution import LEVELS, Distribution
 from yoin.forecasting.preprocessing.origins import Origins
 
-LAST_CYCLE, JUMP, ZERO = range(3)  # the readings' places
+SPIKE, LAST_CYCLE, JUMP, ZERO = range(4)  # the readings' places
 _PLAUSIBLE = 5.0  # times the largest ordinary value: one row so high is as likely a slip as a jump
 _RECURS, _SURE_CYCLES = 0.4, 4  # the chance that what came once comes again; after so many cycles the season knows
 _NEARBY = 3  # rows on each side, whose median is the level around a row
 _NOTABLE = 3.0  # times the error of one step: a departure of this size counts by half
+_SEEN_OFTEN = 20  # rows, after which any size is plausible
+_MOVE_DOUBT = 0.3  # of another reading's move: its own spread
 _NEGLIGIBLE = 1e-9
 
 
@@ -33,13 +36,27 @@ class Readings(NamedTuple):
     def chance_of_none(self) -> Floats:
         return np.prod(1 - self.chances, axis=-1)
 
+    def moves(self, median: Floats) -> Floats:
+        return (self.factors - 1) * median[..., None] + self.offsets
+
+    def share_of_none(self, median: Floats, errors: Floats, sigma: Floats) -> Floats:
+        """The chance, by Bayes' rule with Laplace errors, that an outcome came of the candidates' own reading."""
+        shares, chosen = np.ones_like(errors), self.chances.any(axis=-1) & ~np.isnan(errors)
+        own, errors = taken(self, chosen), (errors / sigma)[chosen, None].clip(-1e6, 1e6)
+        moves = (own.moves(median[chosen]) / sigma[chosen, None]).clip(-1e6, 1e6)
+        spreads = np.hypot(1, _MOVE_DOUBT * moves)
+        ratios = np.exp(np.minimum(np.abs(errors) - np.abs(errors - moves) / spreads, 200)) / spreads
+        shares[chosen] = own.chance_of_none / (own.chance_of_none + np.vecdot(own.chances, ratios) + 1e-300)
+        return shares
+
 
 def readings_of(origins: Origins, scale: Floats, noise: Floats) -> Readings:
     """`scale` (origins, horizon) takes an amount to the user's units, and `noise` is the error of one step."""
     doubts, in_logs = origins.doubts, origins.traits.in_logs[:, None]
-    chances, factors, offsets = (np.zeros((len(origins), origins.horizon, 3)) for _ in range(3))
+    chances, factors, offsets = (np.zeros((len(origins), origins.horizon, 4)) for _ in range(3))
     recurring, departures = _last_cycle(origins, noise)
     for place, chance, rise, rows in (
+        (SPIKE, doubts.spikes[:, None], doubts.spike[:, None], np.full((1, 1), _SEEN_OFTEN)),
         (LAST_CYCLE, recurring, departures, np.ones((1, 1), dtype=np.int64)),
         (JUMP, doubts.jump_lasts, doubts.jump[:, None], doubts.jump_rows[:, None]),
     ):
@@ -93,7 +110,7 @@ def _plausibility(origins: Origins, rises: Floats, rows: Ints) -> Floats:
     windows, values = origins.windows, origins.past.values
     last, largest = windows.last(values, 1)[0], windows.max(np.abs(values))[:, None] + 1e-300
     sizes = np.where(origins.traits.in_logs[:, None], last * np.expm1(rises.clip(-50, 50)), rises)
-    return 1 / (1 + np.minimum(np.abs(sizes) / largest / _PLAUSIBLE ** np.minimum(rows, 20), 1e30) ** 4)
+    return 1 / (1 + np.minimum(np.abs(sizes) / largest / _PLAUSIBLE ** np.minimum(rows, _SEEN_OFTEN), 1e30) ** 4)
 
 
 @kernel

@@ -40,6 +40,9 @@ def reconciled(distribution: Distribution, members: Any, turnover: Floats) -> Di
     coherent = np.vstack([series, members @ series])
 
     grid = _moved(distribution, coherent)
+    # No sum varies more than its parts would if they all erred together.
+    most = (np.minimum(members @ deviations[:count], deviations[count:]) / (deviations[count:] + 1e-300))[..., None]
+    grid[count:] += (1 - most) * (coherent[count:, :, None] - grid[count:])
     share = (of_turnover / (of_turnover + of_totals))[:, None, None]
     if share.any():
         from_parts = coherent[count:, :, None] + unit * _spread_of_sums(members, grid[:count] / unit)

@@ -25,6 +25,7 @@ from yoin.forecasting.preprocessing.batch import Batch
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.preparation import prepare
 from yoin.forecasting.preprocessing.sharing import shared_sums
+from yoin.forecasting.preprocessing.zeros import rows_before_launch
 
 
 class Prediction(NamedTuple):
@@ -38,7 +39,8 @@ class Prediction(NamedTuple):
 @serial_blas()
 def backtest_batch(batch: Batch, for_panel: bool) -> tuple[Backtest, PanelSums | None]:
     """Forecast from rolling origins. `for_panel` also asks for what these series can teach the others."""
-    all_cutoffs = cutoffs_of(batch)
+    unlaunched = rows_before_launch(batch.layout, batch.values, batch.groups)
+    all_cutoffs = cutoffs_of(batch, unlaunched)
     backtest, tested = empty_backtest(all_cutoffs, batch.horizon), np.flatnonzero(all_cutoffs[: batch.targets, -1])
     if not len(tested):
         return taken(backtest, slice(batch.targets)), None
@@ -48,7 +50,7 @@ def backtest_batch(batch: Batch, for_panel: bool) -> tuple[Backtest, PanelSums |
     spans = np.column_stack([batch.layout.offsets[tested], batch.layout.offsets[tested + 1]])
     actual = outcomes(spans, batch.values, cutoffs, batch.horizon)
 
-    weighting = RollingWeighting(cutoffs, batch.layout.lengths[tested], actual, candidates)
+    weighting = RollingWeighting(cutoffs, batch.layout.lengths[tested], unlaunched[tested], actual, candidates)
     combined = combine(candidates, weighting, Adaptation())
     seasons = origins.traits.shown_seasons[places, 0]
     record(backtest, tested, cutoffs, combined.distribution, actual, seasons, weighting, specialists[tested])

@@ -6,8 +6,9 @@ These are deviations in the user's units, which add to the calibrated width as i
 import numpy as np
 
 from yoin._base import Floats
-from yoin.forecasting.gate.errors import noise_power
+from yoin.forecasting.gate.errors import noise_power, zero_level
 from yoin.forecasting.preprocessing.evidence import smoothstep
+from yoin.forecasting.preprocessing.imputation import local_means
 from yoin.forecasting.preprocessing.origins import Origins
 
 _SEASON_DOUBT = 0.3  # of a season's size, after one cycle: next year's peak is never quite last year's
@@ -18,19 +19,20 @@ _NEW_ITEM_ROWS, _NEW_ITEM_DOUBT = (0, 3), 0.5  # of its level, where no table sa
 _MAX_LOG_DOUBT = 1.0
 
 
-def effect_on_noise(origins: Origins, errors: Floats, power: Floats, levels: Floats) -> Floats:
+def effect_on_noise(origins: Origins, power: Floats, levels: Floats) -> Floats:
     """(origins, horizon): how many times larger the errors are where the effects move the forecast from `levels`.
 
-    It is the ratio of the two levels to a power, which comes from the one-step `errors` at the effects' past rows.
+    It is the ratio of the two levels to a power. That starts from the series' own `power`, and is learned from how far
+    the rows with effects lay from their neighbours.
     """
     factor, offset = origins.factor_and_offset()
-    if not origins.effects.by_name:
+    if (factor == 1).all() and not offset.any():
         return factor
-    windows, shift = origins.windows, origins.log.shift
-    assert shift is not None
-    fitted = origins.past.values - errors
-    with_effects, outcomes = (origins.effects.restored(windows, part) for part in (fitted, origins.past.values))
-    least = windows.mean(np.abs(origins.past.values)) / 10 + 1e-300
+    windows, values, shift = origins.windows, origins.past.values, -zero_level(origins)
+    season = origins.linear.seasons.past.sum(axis=0) * windows.each(origins.linear.scale)
+    fitted = local_means(windows, values - season) + season
+    with_effects, outcomes = (origins.effects.restored(windows, part) for part in (fitted, values))
+    least = windows.mean(np.abs(values)) / 10 + 1e-300
 
     def log_ratios(moved: Floats, plain: Floats, shift: Floats, least: Floats) -> Floats:
         return np.log(np.maximum(moved + shift, least) / np.maximum(plain + shift, least))

@@ -6,6 +6,7 @@ Arrays are (series, origins, horizon, ...). What is learned is held at a few kno
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import taken
@@ -19,6 +20,8 @@ _TIE = 0.002  # of the median error: it keeps one lucky step, or one exact tie, 
 _POWER_A_HORIZON, _LEAST_POWER, _MOST_POWER = 0.35, 1.5, 12.0
 _SHORTEST_HORIZON = 6  # errors of nearby rows are alike, so a shorter horizon gives no more evidence than this
 _FORECAST_READING = 0.5  # the least chance of the reading that the candidates forecast
+_POOLED = WEIGHT_KNOTS._replace(least=24)  # ranking forty candidates takes the errors of many steps
+_DISTINCT = 0.8  # a log ratio of errors: a dozen origins seldom give so large a one at a few steps by chance
 _TINY = 1e-290
 
 
@@ -66,16 +69,19 @@ class RollingWeighting:
     methods have been asked.
     """
 
-    def __init__(self, cutoffs: Ints, lengths: Ints, actual: Floats, candidates: CandidateForecasts) -> None:
+    def __init__(
+        self, cutoffs: Ints, lengths: Ints, unlaunched: Ints, actual: Floats, candidates: CandidateForecasts
+    ) -> None:
         horizon, all_cutoffs = actual.shape[2], np.column_stack([cutoffs, lengths])
         self._candidates = candidates
         # An outcome that was certain says nothing about any candidate, nor does one that they were not forecasting.
-        self._relevance = candidates.readings.chance_of_none
-        self.actual = np.where(candidates.is_certain | (self._relevance < _FORECAST_READING), np.nan, actual)
+        self.actual = np.where(
+            candidates.is_certain | (candidates.readings.chance_of_none < _FORECAST_READING), np.nan, actual
+        )
         is_past = cutoffs[:, None, None, :] + np.arange(horizon)[:, None, None] < all_cutoffs[:, None, :, None]
         # (series, horizon, cutoffs, origins): 1 where that cutoff has seen the outcome of that origin's step.
         self._seen = (is_past & ~np.isnan(self.actual).swapaxes(1, 2)[:, :, None]).astype(np.float64)
-        self._power = _power(all_cutoffs, horizon)
+        self._power = _power(all_cutoffs - unlaunched[:, None], horizon)
         # Forecasts that overlap share their errors: so many rows hold about rows / sqrt(horizon) separate ones.
         earliest = np.where(cutoffs > 0, cutoffs, lengths[:, None]).min(axis=1, keepdims=True)
         room = np.maximum(all_cutoffs - earliest, 0) / np.sqrt(horizon)
@@ -93,8 +99,10 @@ class RollingWeighting:
         sums, median_sums = self._sums(np.where(is_absent, median, errors)), self._sums(median)
         tie, counts = _TIE * median_sums + _TINY, self._seen.sum(axis=3, keepdims=True)
         ratios = np.log(sums + tie) - np.log(median_sums + tie)
-        mean_ratios = WEIGHT_KNOTS.gathered(ratios * counts) / np.maximum(WEIGHT_KNOTS.gathered(counts), 1)
-        penalties = self._power[..., None] * mean_ratios
+        own, pooled = (
+            knots.gathered(ratios * counts) / np.maximum(knots.gathered(counts), 1) for knots in (WEIGHT_KNOTS, _POOLED)
+        )
+        penalties = self._power[..., None] * _shrunk_to(pooled, own)
         self._last_penalties = np.zeros((len(paths), penalties.shape[2], len(NAMES)))
         self._last_penalties[..., in_use] = penalties[:, -1]
         return penalties[:, :-1]
@@ -103,8 +111,8 @@ class RollingWeighting:
         """1 / (1 + (E_gate / E_blend)^p). With no errors seen, it is a half."""
         errors = np.abs(np.stack([gate, blend], axis=3) - self.actual[..., None])
         sums = self._sums(np.nan_to_num(errors / self._candidates.gate.sigma[..., None]))
-        logs = np.log(WEIGHT_KNOTS.gathered(sums) + _TINY)
-        self._shares = 1 / (1 + np.exp(np.clip(self._power * (logs[..., 0] - logs[..., 1]), -50, 50)))
+        own, pooled = (np.diff(np.log(knots.gathered(sums) + _TINY))[..., 0] for knots in (WEIGHT_KNOTS, _POOLED))
+        self._shares = special.expit(self._power * _shrunk_to(pooled, own))
         return self._shares[:, :-1]
 
     def calibration(self, median: Floats, offsets: Floats) -> Calibration:
@@ -112,7 +120,8 @@ class RollingWeighting:
         return taken(self._calibration, np.s_[:, :-1])
 
     def error_terms(self, median: Floats, offsets: Floats) -> Floats:
-        return error_terms(self.actual - median, offsets, self._candidates.gate.sigma, self._relevance)
+        errors, sigma = self.actual - median, self._candidates.gate.sigma
+        return error_terms(errors, offsets, sigma, self._candidates.readings.share_of_none(median, errors, sigma))
 
     def settled(self, specialists: Bools) -> Weighting:
         log_scales, skews = taken(self._calibration, np.s_[:, -1])
@@ -123,7 +132,12 @@ class RollingWeighting:
         return self._seen @ columns.swapaxes(1, 2)
 
 
+def _shrunk_to(pooled: Floats, own: Floats) -> Floats:
+    """The first steps are judged with the later ones, but as far as they clearly differ, as where an input leads."""
+    return pooled + (own - pooled) * (1 - 1 / (1 + ((own - pooled) / _DISTINCT) ** 4))
+
+
 def _power(cutoffs: Ints, horizon: int) -> Floats:
     """(series, cutoffs, knots). A heuristic: the more horizons a series has room for, the better its errors rank."""
-    reaches = np.clip(WEIGHT_KNOTS.reaches(horizon), _SHORTEST_HORIZON, max(horizon, _SHORTEST_HORIZON))
+    reaches = np.clip(WEIGHT_KNOTS.reaches(horizon), _POOLED.least, max(horizon, _SHORTEST_HORIZON))
     return np.clip(_POWER_A_HORIZON * cutoffs[..., None] / reaches, _LEAST_POWER, _MOST_POWER)

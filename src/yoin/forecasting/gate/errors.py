@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.ragged import ranges
 from yoin._simd.compiler import kernel
 from yoin.forecasting.models.smoothing import VARIANTS, drift_rows, recent_slopes, smoothed
 from yoin.forecasting.preprocessing.origins import Origins
@@ -14,6 +15,8 @@ from yoin.forecasting.preprocessing.windows import Windows
 _MIN_RECENT, _MAX_RECENT = 60, 336
 _PRIOR_ERRORS = 8  # a random walk's growth counts as so many errors at each step
 _USUAL_POWER, _POWER_DOUBT = 0.6, 0.3  # the prior mean and deviation of the power of the level that errors grow with
+_POWER_ROWS = 500  # the latest, which that is learned from
+_NEAR_ZERO = 20  # a level under this fraction of the logarithm's shift counts as that
 _LOG_ERROR_VARIANCE = 2.5  # that of the log of a normal error's size is 1.2, and neighbouring errors are alike
 
 
@@ -51,31 +54,32 @@ def smoothing_errors(origins: Origins, view: Transformed) -> SmoothingErrors:
 
 def errors_at_level(
     origins: Origins, linear: SmoothingErrors, log: SmoothingErrors, forecasts: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """The mean error to expect of these forecasts; the one-step errors; and the power p that relates them.
+) -> tuple[Floats, Floats]:
+    """The mean error to expect of these forecasts, and the power p of the level that errors grow with.
 
     Both scales' errors are moved from the recent rows' levels to the forecast's, as level^p, and averaged.
     """
-    windows, view = origins.windows, origins.log
+    view, windows = origins.log, Windows(np.minimum(origins.windows.lengths, _POWER_ROWS))
     assert view.shift is not None
-    # Levels are in logs, and relative to their typical one.
-    levels = windows.each(view.scale) * (view.values - log.one_step)
-    typical = np.exp(view.centre)
-    one_step = origins.past.values + windows.each(view.shift) - np.exp(levels) * windows.each(typical)
-    power = noise_power(windows, levels, one_step, origins.past.trusted, _USUAL_POWER)
+    rows = ranges(origins.windows.offsets[1:] - windows.lengths, windows.lengths)
+    shifted = np.exp(windows.each(view.centre) + windows.each(view.scale) * (view.values[rows] - log.one_step[rows]))
+    fitted, base = shifted - windows.each(view.shift), zero_level(origins)
+    log_levels = np.log(np.maximum(fitted - windows.each(base), shifted / _NEAR_ZERO))
+    errors = origins.past.values[rows] - fitted
+    power = noise_power(windows, log_levels, errors, origins.past.trusted[rows], _USUAL_POWER)
 
-    count = windows.sum(log.is_recent)
-    mean = windows.sum(levels * log.is_recent) / count
-    variance = np.maximum(windows.sum(levels**2 * log.is_recent) / count - mean**2, 0)
+    is_recent = log.is_recent[rows]
+    sizes = np.exp(windows.each(power) * log_levels) * is_recent / windows.each(windows.sum(is_recent))
+    from_linear = linear.by_step * (origins.linear.scale / windows.sum(sizes))[:, None]
+    from_log = log.by_step * (view.scale / windows.sum(sizes / shifted))[:, None]
+    levels = np.maximum(forecasts - base[:, None], np.exp(windows.min(log_levels))[:, None])
+    return (from_linear + from_log) / 2 * levels ** power[:, None], power
 
-    def recent_mean(exponent: Floats) -> Floats:
-        """Of level^exponent, as if the levels were lognormal."""
-        return np.exp(np.minimum(exponent * mean + exponent**2 * variance / 2, 200))
 
-    from_linear = linear.by_step * (origins.linear.scale / recent_mean(power))[:, None]
-    from_log = log.by_step * (view.scale * typical / recent_mean(power - 1))[:, None]
-    ahead = np.maximum((forecasts + view.shift[:, None]) / typical[:, None], np.exp(windows.min(levels))[:, None])
-    return (from_linear + from_log) / 2 * ahead ** power[:, None], one_step, power
+def zero_level(origins: Origins) -> Floats:
+    """What levels are measured from: just below zero, or for a series that has been negative, well below its values."""
+    assert origins.log.shift is not None
+    return -origins.log.shift / np.where(origins.windows.min(origins.past.values) >= 0, _NEAR_ZERO, 1)
 
 
 def noise_power(windows: Windows, log_levels: Floats, errors: Floats, trusted: Bools, prior: Floats | float) -> Floats:

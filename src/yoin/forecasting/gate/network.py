@@ -33,18 +33,17 @@ class Evidence(NamedTuple):
     proposals: Proposals
     rows: Floats
     statistics: Floats
-    errors: Floats  # of one step, at each row
-    power: Floats  # of the level that those grow with
+    power: Floats  # of the level that errors grow with
 
 
 def evidence_of(origins: Origins, bank: Bank) -> Evidence:
     linear, log = (smoothing_errors(origins, view) for view in (origins.linear, origins.log))
-    errors, one_step, power = errors_at_level(origins, linear, log, bank.paths[:, NAMES.index("theta (log)")])
+    errors, power = errors_at_level(origins, linear, log, bank.paths[:, NAMES.index("theta (log)")])
     least = 1e-9 * origins.linear.scale[:, None] + 1e-30
     fits = bank.fits + least
     fits = np.nan_to_num(fits / np.sqrt(fits[:, [NAMES.index("theta (log)")]] * fits[:, :1]), nan=1.0).clip(0.02, 2)
     proposals = Proposals(np.ascontiguousarray(bank.paths.mT), errors + least, fits, origins.adjusted_floor[:, None])
-    return Evidence(proposals, recent_rows(origins, log), statistics(origins, log, proposals), one_step, power)
+    return Evidence(proposals, recent_rows(origins, log), statistics(origins, log, proposals), power)
 
 
 @dataclass(frozen=True)

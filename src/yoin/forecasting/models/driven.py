@@ -59,7 +59,8 @@ def forecast(origins: Origins) -> list[Forecast]:
         own = np.flatnonzero(origins.series == series)
         for variant, found in enumerate(_Series(origins, own, values).paths()):
             paths[variant, own] = found
-    factor, offset = origins.factor_and_offset(("inputs",))
+    # Far beyond the inputs' past the reservoir knows nothing, so the regression's effect there is left to be added.
+    factor, offset = origins.effects.near_inputs.factor_and_offset() if origins.effects.near_inputs else (1.0, 0.0)
     return [Forecast((each - offset) / factor) for each in paths]
 
 

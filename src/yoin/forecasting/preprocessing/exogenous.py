@@ -45,7 +45,7 @@ class InputEffects(NamedTuple):
     effect: Effect
     past: Floats  # (rows, inputs): each one's part of it
     ahead: Floats
-    beyond: Floats  # (windows, horizon): the part that comes of inputs outside their past range
+    within: Effect  # the same, without the part that comes of inputs far outside their past range
     deviation: Floats  # (windows, horizon): how well it is known, on its own scale
     is_outside: Bools  # (windows, inputs): whether one lies far outside its past at some step
     sizes: InputSizes
@@ -104,7 +104,7 @@ def input_effects(
         effect=effect,
         past=past,
         ahead=ahead,
-        beyond=effect.ahead - within.sum(axis=2),
+        within=effect._replace(ahead=within.sum(axis=2)),
         deviation=raised.sum(axis=2) - effect.ahead,
         is_outside=regressors.is_outside,
         sizes=sizes,
@@ -179,7 +179,7 @@ def _pooled(fit: _Fit, count: int, shared: Floats) -> Floats:
 
 
 def _parts(windows: Windows, regressors: Regressors, design: Design, fit: _Fit) -> list[Floats]:
-    """Each input's effect: in the past; ahead; ahead but within the past's range; and ahead, one deviation higher."""
+    """Each input's effect: in the past; ahead; ahead but near the past's range; and ahead, one deviation higher."""
     slopes = fit.slopes[:, None]
     variance = np.vecdot(design.ahead @ fit.covariances, design.ahead).clip(min=0)
     outside = np.abs(slopes * (_DOUBT_BEYOND * design.beyond + _DOUBT_HELD_BACK * design.held_back)).sum(axis=2)
@@ -187,7 +187,7 @@ def _parts(windows: Windows, regressors: Regressors, design: Design, fit: _Fit) 
     return [
         regressors.by_input(design.past * windows.each(fit.slopes)),
         ahead,
-        ahead - regressors.by_input(design.beyond * slopes),
+        ahead - regressors.by_input(design.far * slopes),
         ahead + np.sqrt(variance + outside**2)[..., None] / ahead.shape[2],
     ]
 

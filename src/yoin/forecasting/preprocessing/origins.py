@@ -51,12 +51,19 @@ class Doubts(NamedTuple):
     jump: Floats  # (origins,): the size of one in the last rows, which were set aside; in logs if the series is
     jump_rows: Ints
     jump_lasts: Floats
+    spike: Floats  # (origins,): the mean size of the excursions that were set aside, likewise
+    spikes: Floats  # (origins,): the chance of one at any step
 
 
 class Effects(NamedTuple):
     by_name: dict[str, Effect]  # any of "inputs", "events" and "season", in the order in which they were taken out
+    near_inputs: Effect | None = None  # the inputs', without the part that comes of values far outside their past
     inputs: InputEffects | None = None  # the details of the first two, which a selection drops
     events: Events | None = None
+
+    def select(self, windows: Ints, rows: Ints) -> "Effects":
+        by_name = {name: effect.select(windows, rows) for name, effect in self.by_name.items()}
+        return Effects(by_name, self.near_inputs and self.near_inputs.select(windows, rows))
 
     def restored(self, windows: Windows, values: Floats) -> Floats:
         for effect in reversed(self.by_name.values()):
@@ -97,10 +104,10 @@ class Origins:
             )
         return np.where(is_shifted, -np.inf, self.traits.floor)
 
-    def factor_and_offset(self, names: tuple[str, ...] = ("inputs", "events", "season")) -> tuple[Floats, Floats]:
-        """(origins, horizon): what puts those effects back into a forecast."""
+    def factor_and_offset(self) -> tuple[Floats, Floats]:
+        """(origins, horizon): what puts the effects back into a forecast."""
         factor, offset = np.ones((len(self), self.horizon)), np.zeros((len(self), self.horizon))
-        for effect in (effect for name, effect in self.effects.by_name.items() if name in names):
+        for effect in self.effects.by_name.values():
             own_factor, own_offset = effect.factor_and_offset()
             factor, offset = factor * own_factor, offset + factor * own_offset
         return factor, offset
@@ -118,7 +125,7 @@ class Origins:
             past=taken(self.past, rows),
             traits=taken(self.traits, chosen),
             doubts=taken(self.doubts, chosen),
-            effects=Effects({name: effect.select(chosen, rows) for name, effect in self.effects.by_name.items()}),
+            effects=self.effects.select(chosen, rows),
             linear=self.linear.select(chosen, rows),
             log=self.log.select(chosen, rows),
         )

@@ -19,8 +19,10 @@ _MIN_ROWS = 8  # fewer have no ordinary change to compare a jump with
 _JUMP = (3.0, 5.0)  # times a large surprise: normal noise passes the first once in a million rows
 _DEPTH = (0.6, 1.0)  # times a large change of any kind: what is small beside the season is not worth setting aside
 _RECURS = (0.25, 0.55)  # a jump of this share of its height, one season away, makes both part of the season
-_FREQUENT, _SEVERAL = (0.03, 0.08), (2.0, 5.0)  # excursions in this share of the rows are what the series does
+_SEVERAL = (1.0, 4.0)  # so many excursions are no accident, and will come again
+_FREQUENT = (0.03, 0.08)  # in this share of the rows, they are left in for the candidates to see
 _ABRUPT = 0.5  # a smooth swell, however steep, is no jump: the change before one is less than this share of it
+_WEEK = 7  # a holiday week sinks by steps, so a last excursion of so few rows counts by its depth, not its first jump
 _RETURNED = 0.3  # of its depth: so near to the old level, an excursion is over
 _SETTLED = 0.9  # a last jump that is this likely to last is left to the candidates, which then have rows to follow it
 
@@ -29,6 +31,7 @@ class Excursions(NamedTuple):
     weights: Floats  # at each row: how far it is set aside
     open_rows: Ints  # for each window: those of an excursion that its end cuts short
     lasting: Floats  # (windows, horizon): the chance that this one still holds at each step
+    recurrence: Floats  # from 0 to 1: whether there have been enough of them to expect more
 
 
 def large_change(windows: Windows, changes: Floats) -> Floats:
@@ -52,16 +55,16 @@ def find_excursions(windows: Windows, values: Floats, seasons: Floats, possible:
     earlier, lasting = Spells(*counts), np.zeros((len(windows), horizon))
     is_open = windows.positions >= windows.each(windows.lengths - open_rows)
     share = np.maximum(earlier.ended, (earlier.ended + earlier.further_rows) / 2) / windows.lengths
-    usual = smoothstep(share, *_FREQUENT) * smoothstep(earlier.ended, *_SEVERAL)
+    recurrence = smoothstep(earlier.ended, *_SEVERAL)
+    usual = recurrence * smoothstep(share, *_FREQUENT)
     if len(chosen := np.flatnonzero(open_rows)):
         steps = np.append(np.arange(1.0, horizon + 1), 1e9)
         own = Spells(*counts[:, chosen])
         chances = chance_of_lasting(JUMP_PRIOR, own, windows.lengths[chosen], open_rows[chosen], steps)
         is_doubted = chances[:, -1] < _SETTLED
         lasting[chosen], open_rows[chosen] = chances[:, :-1] * is_doubted[:, None], open_rows[chosen] * is_doubted
-    return Excursions(
-        weights * np.where(is_open, windows.each(open_rows > 0), windows.each(1 - usual)), open_rows, lasting
-    )
+    weights *= np.where(is_open, windows.each(open_rows > 0), windows.each(1 - usual))
+    return Excursions(weights, open_rows, lasting, recurrence)
 
 
 def _surprises(windows: Windows, changes: Floats, seasons: Floats) -> tuple[Floats, Floats]:
@@ -133,17 +136,17 @@ def _excursions(
                 if abs(departure) < least and (abs(departure) < _RETURNED * depth or departure * jump < 0):
                     break
                 end += 1
-            weight = _rising(abs(jump) / jump_units[window], _JUMP) * (1 - _rising(echo, _RECURS))
+            size = depth if end == stop and end - row <= _WEEK else abs(jump)
+            weight = _rising(abs(jump) / jump_units[window], _JUMP) * _rising(size / depth_units[window], _DEPTH)
+            weight *= 1 - _rising(echo, _RECURS)
 
             if end - row > longest[window]:
-                weight *= _rising(abs(jump) / depth_units[window], _DEPTH)
                 if row == start + 1:  # it was the first row that lay off the level
                     weights[start] = weight
                 else:
                     counts[2, window] += weight
                 row += 1
                 continue
-            weight *= _rising(depth / depth_units[window], _DEPTH)
             if not weight:
                 row += 1
                 continue

@@ -11,7 +11,7 @@ from yoin.forecasting.preprocessing.events import Events, find_events
 from yoin.forecasting.preprocessing.exogenous import InputEffects, input_effects
 from yoin.forecasting.preprocessing.imputation import bridged, interpolated
 from yoin.forecasting.preprocessing.origins import Doubts, Effects, Origins, Past, Traits
-from yoin.forecasting.preprocessing.outliers import find_excursions
+from yoin.forecasting.preprocessing.outliers import Excursions, find_excursions
 from yoin.forecasting.preprocessing.regressors import Inputs
 from yoin.forecasting.preprocessing.seasons import find_seasons
 from yoin.forecasting.preprocessing.sharing import borrowed_season
@@ -62,10 +62,8 @@ def prepare(batch: Batch, series: Ints, ends: Ints) -> Origins:
         cleaned = even - departures
         values = np.where(weights > 0, np.exp(cleaned, out=cleaned, where=windows.each(in_logs)), values)
         with_outliers = np.where(work.usable, with_outliers, values)
-    last_rows = np.arange(_JUMP_ROWS, 0, -1) <= excursions.open_rows[:, None]
-    jump = (windows.last(departures, _JUMP_ROWS)[0] * last_rows).sum(axis=1) / np.maximum(last_rows.sum(axis=1), 1)
 
-    effects = Effects(work.effects, work.input_effects, work.events)
+    effects = Effects(work.effects, work.input_effects and work.input_effects.within, work.input_effects, work.events)
     is_nonnegative = (windows.min(work.given) >= 0) & (not batch.may_turn_negative)
     return Origins(
         batch=batch,
@@ -88,13 +86,7 @@ def prepare(batch: Batch, series: Ints, ends: Ints) -> Origins:
             rarity=work.zeros.rarity,
             in_logs=in_logs,
         ),
-        doubts=Doubts(
-            closed=work.closures.chances,
-            out_of_stock=work.zeros.ending,
-            jump=jump,
-            jump_rows=excursions.open_rows,
-            jump_lasts=excursions.lasting,
-        ),
+        doubts=_doubts(work, excursions, weights * work.usable, departures * work.usable, in_logs),
         effects=effects,
         linear=transformed(windows, values, trusted, seasons, batch.horizon),
         log=transformed(windows, values, trusted, seasons, batch.horizon, log_shift(windows, values, in_logs)),
@@ -183,19 +175,34 @@ class _Preparation:
         return interpolated(self.windows, values, self.usable)
 
 
+def _doubts(work: _Preparation, excursions: Excursions, weights: Floats, departures: Floats, in_logs: Bools) -> Doubts:
+    """What was set aside, by those `weights` and `departures`, may last or come again."""
+    windows, last_rows = work.windows, np.arange(_JUMP_ROWS, 0, -1) <= excursions.open_rows[:, None]
+    jump = (windows.last(departures, _JUMP_ROWS)[0] * last_rows).sum(axis=1) / np.maximum(last_rows.sum(axis=1), 1)
+    rows = windows.sum(weights) + 1e-300
+    mean_factor = 1 + windows.sum(np.expm1(departures * windows.each(in_logs))) / rows
+    return Doubts(
+        closed=work.closures.chances,
+        out_of_stock=work.zeros.ending,
+        jump=jump,
+        jump_rows=excursions.open_rows,
+        jump_lasts=excursions.lasting,
+        spike=np.where(in_logs, np.log(np.maximum(mean_factor, 1e-3)), windows.sum(departures) / rows),
+        spikes=excursions.recurrence * rows / windows.lengths,
+    )
+
+
 def _since_launch(batch: Batch, series: Ints, ends: Ints) -> tuple[Windows, Floats]:
     """Each origin's window, and its values. Those of a group keep the same rows."""
     windows = Windows(np.minimum(ends, window_lengths(batch.periods[series])))
     stops = batch.layout.offsets[series] + ends
     given = batch.values[ranges(stops - windows.lengths, windows.lengths)]
-    unlaunched = rows_before_launch(windows, given)
+    unlaunched = rows_before_launch(windows, given, batch.groups[series] * (ends.max() + 1) + ends)
     if not unlaunched.any():
         return windows, given
     given[windows.positions < windows.each(unlaunched)] = np.nan
-    alike = np.unique(np.column_stack([batch.groups[series], ends]), axis=0, return_inverse=True)[1].ravel()
-    lengths = np.full(alike.max() + 1, MIN_ROWS)
-    np.maximum.at(lengths, alike, windows.lengths - unlaunched)
-    return Windows(lengths[alike]), given[windows.positions >= windows.each(windows.lengths - lengths[alike])]
+    launched = Windows(np.maximum(windows.lengths - unlaunched, MIN_ROWS))
+    return launched, given[windows.positions >= windows.each(windows.lengths - launched.lengths)]
 
 
 def _anchors(windows: Windows, weights: Floats) -> Bools:

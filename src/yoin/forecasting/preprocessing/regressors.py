@@ -10,7 +10,7 @@ from yoin.forecasting.preprocessing.evidence import smoothstep
 from yoin.forecasting.preprocessing.windows import Windows
 
 _REACH = 3.0  # times its past range: an input counts as no further outside that, and comes to it gradually
-_FAR = 0.25  # of its past range: an input that lies further outside is named
+FAR = 0.25  # of its past range: an input that lies further outside is named, and only the regression follows it
 _RELATIVE = (0.02, 0.15)  # its lowest value over its highest: one that keeps so clear of zero acts by relative changes
 _MAX_FLAGS = 8  # that get the two further columns
 _INTERACTION_STRICTNESS, _AFTER_STRICTNESS = 2.0, 4.0  # the t^2 below which those are dropped
@@ -33,6 +33,7 @@ class Design(NamedTuple):
     past: Floats  # (rows, columns)
     ahead: Floats  # (windows, horizon, columns)
     beyond: Floats  # the part of `ahead` that lies outside the past's range
+    far: Floats  # the part that lies more than `FAR` outside it
     held_back: Floats  # the further part that `_REACH` took off
 
 
@@ -77,7 +78,7 @@ def regressors_of(windows: Windows, inputs: Inputs, season: Decomposition) -> Re
         past = _in_logs(past, windows.each(lowest), windows.each(relative))
         log = _design(windows, past, _in_logs(ahead, lowest[:, None], relative[:, None]), further)
 
-    margin = (_FAR * (high - low))[:, None]
+    margin = (FAR * (high - low))[:, None]
     return Regressors(
         linear=linear,
         log=log,
@@ -120,5 +121,6 @@ def _design(windows: Windows, past: Floats, ahead: Floats, further: tuple[Floats
         past=np.hstack([past, further[0]]),
         ahead=np.concatenate([within + beyond, further[1]], axis=2),
         beyond=np.concatenate([beyond, none], axis=2),
+        far=np.concatenate([beyond - beyond.clip(-FAR * (high - low), FAR * (high - low)), none], axis=2),
         held_back=np.concatenate([ahead - within - beyond, none], axis=2),
     )

@@ -32,11 +32,14 @@ class Zeros(NamedTuple):
     ending: Floats  # (windows, horizon): the chance that an outage at the window's end still holds at each step
 
 
-def rows_before_launch(windows: Windows, values: Floats) -> Ints:
-    """The zeros before the first sale, but for as many as the series has paused since. Gaps are NaN."""
+def rows_before_launch(windows: Windows, values: Floats, groups: Ints) -> Ints:
+    """The zeros before the first sale, but for as many as the series has paused since. Gaps are NaN.
+
+    Windows of the same group must keep the same rows, and so start with the first launch among them.
+    """
     is_sale = np.abs(values) > 0
     first_sale = windows.min(np.where(is_sale, windows.positions, np.inf))
-    has_launch = np.isfinite(first_sale) & (first_sale > 0) & (windows.min(values) == 0)
+    has_launch = np.isfinite(first_sale) & (first_sale > 0) & (windows.sum(values == 0) > 0)
     if not has_launch.any():
         return np.zeros_like(windows.lengths)
     since_sale = np.arange(len(values)) - last_true(is_sale)
@@ -45,7 +48,10 @@ def rows_before_launch(windows: Windows, values: Floats) -> Ints:
     is_count = windows.sum(is_sale & (values % 1 != 0)) == 0
     mean_sale = windows.sum(np.where(is_sale, values, 0)) / np.maximum(windows.sum(is_sale), 1)
     expected_pause = is_count * _LAUNCH_PAUSE * np.exp(-np.abs(mean_sale - 1))
-    return np.where(has_launch, first_sale - np.maximum(longest_pause, expected_pause), 0).clip(min=0).astype(np.int64)
+    own = np.where(has_launch, first_sale - np.maximum(longest_pause, expected_pause), 0).clip(min=0)
+    places, earliest = np.unique(groups, return_inverse=True)[1], np.full(len(windows), np.inf)
+    np.minimum.at(earliest, places, own)
+    return earliest[places].astype(np.int64)
 
 
 def read_zeros(windows: Windows, values: Floats, periods: Floats, horizon: int) -> Zeros:

@@ -88,10 +88,10 @@ def test_the_commands_of_the_sales_guide_run(yoin, tmp_path):
 
 
 def test_a_failed_series_shows_in_the_status(yoin):
-    pd.concat([panel(["a", "\x1b[2J"]), panel(["new"], 2)]).to_csv("some.csv", index=False)
+    pd.concat([panel(["a", "\x1b[2J"]), panel(["new"], 2).assign(sales="ten")]).to_csv("some.csv", index=False)
     out, err = yoin("evaluate some.csv --id shop --windows 1", 3)
     assert np.isfinite(pd.read_csv(io.StringIO(out))["forecast"]).sum() == 24
-    assert "Could not evaluate new: There are only 2 values" in err
+    assert "Could not evaluate new: Row" in err
     assert "\x1b" not in err
 
 

@@ -78,14 +78,14 @@ def test_a_daily_job_continues_a_saved_model(yoin):
 
 def test_names_stay_text_and_a_failure_shows_in_the_status(yoin, tmp_path):
     names = ["=1+1", "[red]", "$x^{$", "007", "NA", "-5", "\x1b[2J"]
-    pd.concat([*(SALES.assign(shop=name) for name in names), SALES[:2].assign(shop="new")]).to_csv(
+    pd.concat([*(SALES.assign(shop=name) for name in names), SALES[:2].assign(shop="new", sales="ten")]).to_csv(
         "shops.csv", index=False
     )
     out, err = yoin("forecast shops.csv --id shop --horizon 1 --plot shops.svg", 3)
     assert table(out)["series"].tolist() == ["'=1+1", *names[1:]]
     assert "[red]" in err
     assert "\x1b" not in err
-    assert "Could not forecast new: There are only 2 values" in err
+    assert "Could not forecast new: Row" in err
     assert "$x^{$" in (tmp_path / "shops.svg").read_text()
 
 

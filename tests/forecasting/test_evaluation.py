@@ -95,13 +95,13 @@ def test_series_that_start_late_end_early_or_fail():
         monthly(90, seed)[slice(*span)].reset_index().assign(shop=name)
         for seed, (name, span) in enumerate(spans.items())
     ]
-    table, model = pd.concat([*parts, parts[0][:2].assign(shop="new")]), yoin.Forecaster(horizon=6)
+    table, model = pd.concat([*parts, parts[0][:2].assign(shop="new", sales=np.inf)]), yoin.Forecaster(horizon=6)
     evaluation = yoin.evaluate(model, table, windows=3, id="shop")
     counts = evaluation.table.groupby("series", sort=False).size()
-    assert counts.to_dict() == {"a": 18, "b": 18, "c": 18, "late": 6, "early": 2}
+    assert counts.to_dict() == {"a": 18, "b": 18, "c": 18, "late": 12, "early": 2}
     assert list(evaluation.failures) == ["new"]
-    assert evaluation.skipped[["cutoff", "series"]].to_numpy().tolist() == [[MONTHS[71], "late"], [MONTHS[77], "late"]]
-    assert evaluation.skipped["cause"].str.contains("not yet started|only 2 values").all()
+    assert evaluation.skipped[["cutoff", "series"]].to_numpy().tolist() == [[MONTHS[71], "late"]]
+    assert evaluation.skipped["cause"].str.contains("not yet started").all()
     assert "1 series had nothing to score in any window: gone." in evaluation.notes
     assert_as_separate_fits(evaluation, lambda cutoff: clone(model).fit(cut(table, cutoff), id="shop"))
 

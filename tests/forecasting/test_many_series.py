@@ -73,8 +73,8 @@ def test_workers_change_no_bit(serial):
 
 
 def test_a_series_that_fails_is_named_and_the_others_go_on():
-    model = Forecaster().fit(LONG[:122])
-    assert "only 2 values" in model.failures_["s2"]
+    model = Forecaster().fit(pd.concat([LONG[:120], LONG[120:130].assign(y=np.inf)]))
+    assert "not a finite number" in model.failures_["s2"]
     with pytest.warns(UserWarning, match="'s2'"):
         assert set(model.forecast()["series"]) == {"s0", "s1"}
 

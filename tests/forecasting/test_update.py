@@ -134,10 +134,9 @@ class TestPanel:
         ignore_index=True,
     )
 
-    def test_a_new_series_joins_and_a_failed_one_stays_named_until_it_has_grown(self):
+    def test_a_new_series_joins_however_short(self):
         model = Forecaster().fit(self.TABLE[:42]).update(self.TABLE[80:])
-        assert [each.name for each in model.results().series] == [0, 2]
-        assert "only 2 values" in model.failures_[1]
+        assert [each.name for each in model.results().series] == [0, 1, 2]
         assert_same(model.update(self.TABLE[42:80]), Forecaster().fit(self.TABLE))
 
     def test_an_id_is_the_same_as_a_number_and_as_text(self):

@@ -51,7 +51,7 @@ def shops(tmp_path_factory):
     table[INPUT] = (np.random.default_rng(0).random(len(table)) < 0.3).astype(int)
     table["sales"] = (table["sales"] * (1 + table[INPUT])).where(table["date"] < MONTHS[56])
     rival = table.loc[table["date"].isin(MONTHS[52:56]), ["shop", "date"]].assign(**{RIVAL: 300.0})
-    table = pd.concat([table, table[:2].assign(shop=f"{SCRIPT} new")]).assign(**{f"{SCRIPT} unused": "x"})
+    table = pd.concat([table, table[:2].assign(shop=f"{SCRIPT} new", sales=np.inf)]).assign(**{f"{SCRIPT} unused": "x"})
     model = yoin.Forecaster(totals=True)
     evaluation = yoin.evaluate(model, table, id="shop", target="sales", inputs=INPUT, compare=rival)
     path = tmp_path_factory.mktemp("report") / "shops.html"
@@ -75,7 +75,7 @@ def test_search_sorting_and_selection(browser, shops):
     path, forecast = shops
     with opened(browser, path) as page:
         assert names(page)[0] == f"{SCRIPT} new"
-        expect(page.locator("#chosen-message")).to_contain_text("only 2 values")
+        expect(page.locator("#chosen-message")).to_contain_text("not a finite number")
         page.get_by_role("button", name="Forecast", exact=True).click()
         assert names(page) == ["*", *NAMES[::-1], f"{SCRIPT} new"]
         page.locator("#search").fill("TH")

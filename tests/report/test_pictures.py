@@ -75,7 +75,7 @@ def test_an_evaluation_shows_each_methods_error_by_step():
 
 
 def test_a_notebook_shows_little_and_names_stay_text():
-    table = pd.concat([panel([MARKUP, *range(40)], 30), panel([MARKUP + "!"], 2)])
+    table = pd.concat([panel([MARKUP, *range(40)], 30), panel([MARKUP + "!"], 2).assign(sales="ten")])
     model = yoin.Forecaster(horizon=4)
     results, evaluation = model.fit(table, id="shop").results(), yoin.evaluate(model, table, id="shop", windows=1)
     assert repr(results) == "<Results: 41 series, 1 failed; horizon 4>"

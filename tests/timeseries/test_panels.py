@@ -164,3 +164,18 @@ def test_a_stretch_to_ignore_takes_out_each_period_that_it_touches():
     for stretch, ignored in ((("2024-06-10", "2024-06-25"), [5]), (("2024-05-31", "2024-06"), [4, 5])):
         assert np.flatnonzero(np.isnan(without_stretches(months, [stretch]))).tolist() == ignored
         assert not notes_on_stretches(months, [stretch])
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("options", [{}, {"freq": "M", "aggregate": "mean"}])
+def test_a_series_of_one_or_two_rows_takes_the_calendar_of_its_table(count, options):
+    old = pd.DataFrame({"unique_id": "old", "ds": pd.date_range("2023-01-01", periods=12, freq="MS"), "y": 5.0})
+    found = read(pd.concat([old, old[-count:].assign(unique_id="new")]), **options)
+    assert found.panel.lengths.tolist() == [12, count]
+    assert found.next_time(1) == np.datetime64("2024-01-01")
+
+
+def test_such_a_series_fails_if_its_times_fit_no_calendar():
+    old = pd.DataFrame({"unique_id": "old", "ds": pd.date_range("2023-01-01", periods=12, freq="MS"), "y": 5.0})
+    new = old[-1:].assign(unique_id="new", ds=pd.Timestamp("2023-12-16"))
+    assert "fit the calendar of no other series" in read(pd.concat([old, new])).failures["new"]

@@ -14,7 +14,7 @@ from yoin.timeseries.inputs import InputColumn, Words, as_numbers, input_columns
 from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.observations import Observations
 from yoin.timeseries.panel.batch import Log, SeriesRows, groups_of, run_starts
-from yoin.timeseries.panel.placing import MIN_VALUES, Placed, placed, refuse_unwritten_zeros
+from yoin.timeseries.panel.placing import MIN_VALUES, Placed, fewest_values, placed, refuse_unwritten_zeros
 from yoin.timeseries.panel.regular import Regular, regular_series
 from yoin.timeseries.panel.timeline import Timeline, spelled
 
@@ -109,7 +109,7 @@ def build_panel(
         )
     observations = replace(observations, rows=as_numbers(observations.rows, input_list, words))
     batch = _by_series(observations, targets)
-    _fail_short(batch, 1 if aggregate == "sum" and len(names) > 1 else MIN_VALUES, log)
+    _fail_short(batch, aggregate == "sum" and len(names) > 1, log)
     batch = log.sound(batch)
     rows = placed(batch, freq, aggregate, log) if len(batch) else None
     if rows and not freq and not observations.absent_are_gaps:
@@ -203,11 +203,12 @@ def _fail_bad_rows(given: Observations, targets: int, log: Log) -> None:
         fail(owner, column if column < targets else None, cause)
 
 
-def _fail_short(batch: SeriesRows, min_values: int, log: Log) -> None:
+def _fail_short(batch: SeriesRows, has_zeros: bool, log: Log) -> None:
+    """Series that `has_zeros` in the periods without rows need only one."""
     counts = np.bincount(batch.series[batch.rows.has_value], minlength=len(log.has_failed))
     log.fail(
         np.arange(len(counts)),
-        counts < min_values,
+        counts < (1 if has_zeros else fewest_values(counts[~log.has_failed])),
         lambda series: f"There are only {counts[series]} values, and a forecast needs at least {MIN_VALUES}.",
     )
 
@@ -230,7 +231,7 @@ def _trimmed(
     end = known = last + 1  # the places after each series' last value, and after its last row with all the inputs
     log.fail(
         regular.series,
-        counts < MIN_VALUES,
+        counts < fewest_values(counts),
         lambda own: f"There are only {counts[own]} periods with a value, and a forecast needs at least {MIN_VALUES}.",
     )
     if known_count:

@@ -29,6 +29,11 @@ class Placed(NamedTuple):
     covered: tuple[int, int] | None = None  # under a sum, the first and the last period that the table covers in full
 
 
+def fewest_values(counts: Ints) -> int:
+    """A new series can lean on the others of its table, so where one of those has enough values, it needs just one."""
+    return 1 if counts.max(initial=0) >= MIN_VALUES else MIN_VALUES
+
+
 def aggregation_options() -> str:
     return f"{option('freq')} and {option('aggregate')}"
 
@@ -50,7 +55,7 @@ def placed(batch: SeriesRows, freq: Any, aggregate: str | None, log: Log) -> Pla
         advice = f"name the time column with {option('time')}"
         log.fail(
             batch.series[batch.firsts],
-            counts < MIN_VALUES,
+            (counts < MIN_VALUES) & ((batch.lengths >= MIN_VALUES) | (fewest_values(counts) > 1)),
             lambda place: f"The rows have only {counts[place]} different time(s): {advice}.",
         )
     fail_strays(batch, aggregate == "sum", log)
@@ -60,8 +65,14 @@ def placed(batch: SeriesRows, freq: Any, aggregate: str | None, log: Log) -> Pla
     return _in_periods(batch, freq, aggregate, places, log) if freq else _on_found_calendars(batch, places, log)
 
 
-def _on_found_calendars(batch: SeriesRows, places: Ints, log: Log) -> Placed:
+def _on_found_calendars(batch: SeriesRows, places: Ints, log: Log) -> Placed | None:
     timelines, own_places = shared_timelines(batch)
+    if (is_stranded := own_places < 0).any():
+        cause = f"There are fewer than {MIN_VALUES} values, and their times fit the calendar of no other series."
+        log.fail(batch.series[batch.firsts], is_stranded, lambda _: cause)
+        batch, own_places = log.sound(batch), own_places[~is_stranded]
+        if not len(batch):
+            return None
     places[batch.series[batch.firsts]] = own_places
     rows, near, exact = np.empty(len(batch), dtype=np.int64), *np.empty((2, len(batch)), dtype=np.bool_)
     lengths = batch.lengths

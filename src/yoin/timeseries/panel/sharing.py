@@ -14,12 +14,18 @@ from yoin.timeseries.panel.batch import SeriesRows, run_starts
 from yoin.timeseries.panel.timeline import Timeline
 
 MIN_SHARE = 0.2  # of a calendar's rows, that a series must fill
-_NEARLY_FULL, _SHORT = 0.9, 5
+_NEARLY_FULL = 0.9  # a series that fills this share of a calendar keeps it, and looks for no other
+_SHORT = 5  # times: so few may show a wrong calendar by chance, so they go on to try those of other series
+_FEWEST_TIMES = 3  # that show a calendar: two show only a gap
 _MAX_PASSES = 20  # over the table's rows; after those, each series that is left is judged alone
 
 
 def shared_timelines(batch: SeriesRows) -> tuple[list[Timeline], Ints]:
-    """The timelines, and the place among them of each series that has rows. `batch` is sorted by time."""
+    """The timelines, and the place among them of each series that has rows. `batch` is sorted by time.
+
+    The longest series that has none yet gets a timeline of its own, and offers it to the others. A series of one or two
+    times can only borrow, and gets -1 if none fits.
+    """
     changes = run_starts(batch.series, batch.rows.instants)
     distinct = batch if len(changes) == len(batch) else batch.take(changes)
     firsts, lengths, instants = distinct.firsts, distinct.lengths, distinct.rows.instants
@@ -27,7 +33,7 @@ def shared_timelines(batch: SeriesRows) -> tuple[list[Timeline], Ints]:
     timelines: list[Timeline] = []
     budget = _MAX_PASSES * len(distinct)
     for model in np.lexsort((instants[distinct.lasts] - instants[firsts], -lengths)).tolist():
-        if places[model] >= 0:
+        if places[model] >= 0 or lengths[model] < _FEWEST_TIMES:
             continue
         rows = distinct.rows.take(slice(firsts[model], firsts[model] + lengths[model]))
         timeline = _own_timeline(rows)
@@ -67,7 +73,7 @@ def _shares(timeline: Timeline, batch: SeriesRows, has_jitter: bool) -> Floats:
     """The share of the timeline's rows that each series fills, or 0 if it does not fit or keeps a coarser calendar."""
     rows, near, exact = on_timeline(timeline, batch.rows)
     firsts, lengths, gaps = batch.firsts, batch.lengths, batch.gaps(rows)
-    gaps[batch.lasts] = gaps[batch.lasts - 1]
+    gaps[batch.lasts] = np.where(lengths > 1, gaps[batch.lasts - 1], 1)
     fits = np.logical_and.reduceat((near if has_jitter else exact) & (gaps > 0), firsts)
     shares = lengths / np.maximum(rows[batch.lasts] - rows[firsts] + 1, 1)
     if (shares[fits] >= _NEARLY_FULL).all():

@@ -24,7 +24,6 @@ _USUALLY_SHARED = 0.15  # of the errors' variance, by all the steps from one ori
 _MAX_SHRINKAGE = 0.5  # of a log ratio: a series far from the corpus is believed
 _WILD = 25.0  # an error of so many times the expected one counts by half, and a far larger one not at all
 _MISS = 1.2  # k: a small miss of the median is 1 times mean(sign e) E|e| for Laplace errors, and 1.57 for normal ones
-_WIDER = 1.0
 _MAX_SKEW = 0.8  # neither side may vanish
 _PRIOR_SERIES = 20.0  # a table of so many series counts by half
 _TABLE_SCALE, _TABLE_SKEW = 0.5, 0.5
@@ -39,12 +38,12 @@ class Calibration(NamedTuple):
 
     def stretches(self, horizon: int) -> Floats:
         """(..., horizon, SCORES): what multiplies each quantile's distance from the median."""
-        scales = _WIDER * np.exp(SCALE_KNOTS.at_steps(self.log_scales, horizon))
+        scales = np.exp(SCALE_KNOTS.at_steps(self.log_scales, horizon))
         return scales[..., None] * (1 + self.skews[..., None, None] * np.sign(SCORES))
 
 
 def error_terms(errors: Floats, offsets: Floats, sigma: Floats, weights: Floats) -> Floats:
-    """(..., 5): |e|, E|e|, e, E e and sign(e) E|e|, in units of `sigma` and times `weights`; zeros where an error is NaN.
+    """(..., 5): |e|, E|e|, e, E e and sign(e) E|e|, in units of `sigma`, times `weights`; zeros for a NaN error.
 
     `offsets` (..., SCORES) are the quantiles less the median.
     """

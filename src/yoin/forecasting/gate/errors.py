@@ -15,6 +15,7 @@ from yoin.forecasting.preprocessing.windows import Windows
 _MIN_RECENT, _MAX_RECENT = 60, 336
 _PRIOR_ERRORS = 8  # a random walk's growth counts as so many errors at each step
 _USUAL_POWER, _POWER_DOUBT = 0.6, 0.3  # the prior mean and deviation of the power of the level that errors grow with
+_MEAN_DIFFERENCE = 1.13  # between two normal values, in deviations
 _POWER_ROWS = 500  # the latest, which that is learned from
 _NEAR_ZERO = 20  # a level under this fraction of the logarithm's shift counts as that
 _LOG_ERROR_VARIANCE = 2.5  # that of the log of a normal error's size is 1.2, and neighbouring errors are alike
@@ -47,7 +48,13 @@ def smoothing_errors(origins: Origins, view: Transformed) -> SmoothingErrors:
     growth = np.sqrt(1 + earlier_steps * alpha[:, None] ** 2)
     sums += (filled / counts * typical)[:, None] * growth * np.maximum(counts[:, None] - earlier_steps, 0)
     recent = sums[:, 0] / counts + 0.05 * typical
-    prior = recent[:, None] * growth
+    # No forecast misses by more than two of the series' values differ, but a walk's range grows with time.
+    spread = (
+        _MEAN_DIFFERENCE
+        * windows.std(view.adjusted)[:, None]
+        * np.sqrt(1 + 3 * earlier_steps / windows.lengths[:, None])
+    )
+    prior = np.minimum(recent[:, None] * growth, np.maximum(spread, recent[:, None]))
     by_step = (sums + _PRIOR_ERRORS * prior) / (np.maximum(counts[:, None] - earlier_steps, 0) + _PRIOR_ERRORS)
     return SmoothingErrors(one_step, typical, recent, by_step, alpha, slope, is_recent)
 

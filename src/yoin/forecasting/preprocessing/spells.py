@@ -29,7 +29,7 @@ class Spells(NamedTuple):
 # Heuristics. A jump mostly passes within a few rows, and in a short series one in five is a new level.
 JUMP_PRIOR = Spells(ended=6.0, further_rows=4.0, permanent=0.25)
 # A stock-out's length has a long tail, so the hope of an end fades slowly: by half in two weeks, and not in a day.
-OUTAGE_PRIOR = Spells(ended=1.25, further_rows=0.9, permanent=0.03)
+OUTAGE_PRIOR = Spells(ended=1.25, further_rows=0.9, permanent=0.06)
 
 
 def chance_of_lasting(prior: Spells, own: Spells, rows: Ints, ages: Ints, steps: Floats) -> Floats:

@@ -21,6 +21,7 @@ _RETURNS = (0.05, 0.2)  # negative values, as a share of the positive ones: a se
 _CLEAR = (0.3, 0.6)  # a low sale over the median one: a series that keeps so high is never zero by chance
 _LAUNCH_PAUSE = 12.0  # rows that an item which sells in ones may well pause for
 _OUTAGE_ODDS = 0.002  # that an outage starts at any one row
+_UNFINISHED = 0.6  # the chance that a single zero at the end is only a row that was not yet filled in
 _MOST_SALES = 8.0  # demand comes in spells, so however many sales there were, they fix its rate no better than these
 _SLIP, _BULK, _MOST_SLIPS = 100.0, 10.0, 3  # times the next largest value, in any series and in rare demand
 _FEW_SALES = 5.0
@@ -86,7 +87,7 @@ def read_zeros(windows: Windows, values: Floats, periods: Floats, horizon: int) 
     last, earlier = owners[is_last], is_set_aside & ~is_last
     own = Spells(*(np.bincount(owners, earlier * count, len(windows))[last] for count in (1.0, lengths - 1.0)), 0.0)
     lasting = chance_of_lasting(OUTAGE_PRIOR, own, windows.lengths[last], lengths[is_last], np.arange(1.0, horizon + 1))
-    found.ending[last] = outage[is_last, None] * lasting
+    found.ending[last] = (outage * np.where(lengths == 1, 1 - _UNFINISHED, 1))[is_last, None] * lasting
     return found
 
 

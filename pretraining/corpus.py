@@ -214,6 +214,10 @@ def observed(draw, latent):
         return counts(draw, standard)
     if kind < 0.22:
         return standard + draw.rng.standard_normal()
+    if kind < 0.28:
+        return noise_that_follows_the_level(draw, standard)
+    if kind < 0.32:
+        return skewed_sales(draw, standard)
     scaled = standard * draw.log_uniform(0.05, 1.0)
     if draw.chance(0.43):
         return np.exp(scaled)
@@ -222,6 +226,26 @@ def observed(draw, latent):
     if base.min() < 0.1:
         base += draw.uniform(0.05, 0.4) - base.min()
     return base ** (1 / power)
+
+
+def noise_that_follows_the_level(draw, standard):
+    """Arrivals or sales whose peaks are many times their troughs, with noise that grows as a power of the level."""
+    level = draw.log_uniform(3, 1000) * np.exp(draw.uniform(0.3, 1.6) * standard.clip(-3, 3))
+    if draw.chance(0.6):
+        shape = draw.log_uniform(10, 3000)
+        return 1.0 * draw.rng.poisson(level * draw.rng.gamma(shape, 1 / shape, len(level)))
+    deviation = draw.log_uniform(0.02, 0.3) * level.mean() * (level / level.mean()) ** draw.uniform(0.3, 1)
+    return draw.rng.gamma((level / deviation) ** 2, deviation**2 / level)
+
+
+def skewed_sales(draw, standard):
+    """A quiet level under lognormal noise, or under promotions that nobody flagged."""
+    rng, count = draw.rng, len(standard)
+    level = draw.log_uniform(5, 2000) * np.exp(draw.log_uniform(0.02, 0.4) * standard)
+    if draw.chance(0.5):
+        return np.ceil(level * np.exp(draw.uniform(0.3, 1.1) * rng.standard_normal(count)))
+    uplifts = (draw.log_uniform(1.5, 6) - 1) * np.exp(draw.uniform(0, 0.7) * rng.standard_normal(count))
+    return 1.0 * rng.poisson(level * (1 + uplifts * (rng.random(count) < draw.uniform(0.05, 0.35))))
 
 
 def counts(draw, standard):

@@ -13,6 +13,7 @@ from yoin.forecasting.preprocessing.seasons import MAX_SEASONS
 from yoin.forecasting.preprocessing.windows import Windows
 
 STEPS_KEPT = 6  # one from each sixth of the horizon
+_OTHER_READING = 0.15
 
 
 class Examples(NamedTuple):
@@ -52,4 +53,7 @@ def _examples(group, is_given, rng):
     steps = ((np.arange(STEPS_KEPT) + rng.random((count, STEPS_KEPT))) * horizon / STEPS_KEPT).astype(int)
     kept = np.arange(count)[:, None], steps
     parts = rows, statistics, paths[kept], errors[kept], fits, floor, steps, actual[kept]
-    return Examples(*(part.astype(np.float32) for part in parts))
+    # The gate forecasts one reading of the data. Where another is likely, the mixture does the rest.
+    doubts = origins.doubts
+    is_plain = (doubts.closed + doubts.out_of_stock + doubts.jump_lasts).mean(axis=1) < _OTHER_READING
+    return Examples(*(part[is_plain].astype(np.float32) for part in parts))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from reference import forecasting as reference
 
@@ -120,17 +120,25 @@ def test_unexpected_changes_match_their_twin(lag, seed):
     )
 
 
-@given(st.lists(st.tuples(st.integers(5, 150), st.integers(1, 15), st.floats(-30, 30)), max_size=3), SEEDS)
+BUMPS = st.tuples(st.integers(0, 119), st.integers(1, 15), st.floats(-30, 30))
+
+
+@given(st.lists(BUMPS, max_size=6), SEEDS)
+@example([(0, 1, 25)], 0)  # the first row is off the level
+@example([(30, 2, 20), (42, 2, 20), (70, 1, 20), (82, 1, 8)], 0)  # echoes a season away, whole and in part
+@example([(50, 99, 20), (117, 3, -20)], 0)  # a new level, and a jump that the end cuts short
+@example([(116, 4, 7), (118, 2, 9)], 0)  # it deepens at the end
+@example([(60, 3, 20), (63, 40, -4)], 0)  # it comes back past the old level
 def test_excursions_match_their_twin(bumps, seed):
-    values = noise(200, seed)
+    values = noise(120, seed)
     for start, length, height in bumps:
         values[start : start + length] += height
     windows, surprises = laid_out(*[np.diff(values, prepend=values[0])] * 2)
-    found, none = outliers.Outliers(np.zeros(400, bool), np.zeros(2)), np.zeros((2, 1), np.int64)
-    outliers._excursions(
-        surprises, windows.offsets, np.full(2, 8.0), np.full(2, 10), none, *found, 0, np.zeros(2, np.int64)
-    )
-    np.testing.assert_array_equal(found.is_outlier, np.tile(reference.excursions(surprises[:200], 8, 10), 2))
+    weights, counts, open_rows = np.zeros(240), np.zeros((3, 2)), np.zeros(2, np.int64)
+    units, periods = (np.full(2, 1.6), np.full(2, 12.0)), np.tile([12, 0], (2, 1))
+    outliers._excursions(surprises, windows.offsets, *units, np.full(2, 10), periods, weights, counts, open_rows)
+    expected = reference.excursions(surprises[:120], 1.6, 12, 10, [12, 0])
+    np.testing.assert_allclose([*weights[120:], *counts[:, 1], open_rows[1]], np.hstack(expected), atol=1e-12)
 
 
 @given(st.integers(1, 6), SEEDS)

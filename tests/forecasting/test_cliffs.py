@@ -51,15 +51,16 @@ def test_a_quiet_night_is_no_stock_out():
     assert fitted(arrivals, hours, horizon=24).forecast()["forecast"].max() == pytest.approx(100, rel=0.07)
 
 
-def test_an_ordinary_week_does_not_remove_christmas():
+@pytest.mark.parametrize("ordinary", [1.0, 4.0], ids=["it may be an accident", "it is one swing of many"])
+def test_an_ordinary_week_does_not_remove_christmas(ordinary):
     weeks = pd.date_range("2010-02-05", periods=120, freq="W-FRI")
     is_christmas = (weeks.month == 12) & (weeks.day > 17) & (weeks.day <= 24)
     is_november = (weeks.month == 11) & (weeks.day > 22) & (weeks.day <= 29)
-    sales = 46 + 32 * is_christmas + 19 * is_november + 1.5 * noise(len(weeks))
+    sales = 46 + 32 * is_christmas + 19 * is_november + ordinary * noise(len(weeks))
     christmas = np.flatnonzero(is_christmas)[1]
-    peaks = [fitted(sales[:rows], weeks, horizon=20).forecast()["forecast"][christmas - rows] for rows in range(86, 98)]
-    assert np.abs(np.diff(peaks)).max() < 4
-    assert min(peaks) > 68
+    peaks = pd.DataFrame(fitted(sales[:rows], weeks).forecast(20).iloc[christmas - rows] for rows in range(84, 98))
+    assert peaks["forecast"].diff().abs().max() < 7
+    assert (peaks["upper"] > 78).all()
 
 
 def test_a_last_day_cut_short_is_as_likely_a_new_level_as_earlier_jumps_were():

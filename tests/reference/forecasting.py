@@ -87,18 +87,46 @@ def unexpected_changes(changes, lag):
     return found
 
 
-def excursions(surprises, threshold, longest):
-    """The rows from each jump to its return, where there is no season and nothing happens at either end."""
-    is_outlier, row = np.zeros(len(surprises), bool), 1
-    while row < len(surprises):
-        if abs(surprises[row]) > threshold and surprises[row - 1] / surprises[row] < 0.5:
-            departures = np.cumsum(surprises[row : row + longest + 1])
-            is_near = np.abs(departures) < np.minimum(0.3 * np.maximum.accumulate(np.abs(departures)), threshold)
-            is_back = is_near | ((departures * surprises[row] < 0) & (np.abs(departures) < threshold))
-            is_outlier[row : row + is_back.argmax()] = True
-            row += is_back.argmax()
-        row += 1
-    return is_outlier
+def excursions(surprises, jump_unit, depth_unit, longest, periods):
+    """Each row's weight; the counts of ended excursions, their further rows and new levels; and the open rows."""
+    rows, least = len(surprises), 3 * jump_unit
+    weights, counts, open_rows, row = np.zeros(rows), np.zeros(3), 0, 1
+    while row < rows:
+        jump = surprises[row]
+        if abs(jump) <= least or surprises[row - 1] / jump >= 0.5:
+            row += 1
+            continue
+        echo = max([0, *(surprises[at] / jump for p in periods for at in (row - p, row + p) if p and 0 < at < rows)])
+        departures = np.cumsum(surprises[row : row + longest + 1])
+        depths = np.maximum.accumulate(np.abs(departures))
+        is_back = (np.abs(departures) < least) & ((np.abs(departures) < 0.3 * depths) | (departures * jump < 0))
+        length = is_back.argmax() if is_back.any() else len(departures)
+        is_open = row + length == rows
+        size = depths[-1] if is_open and length <= 7 else abs(jump)
+        weight = np.interp(abs(jump) / jump_unit, [3, 5], [0, 1]) * np.interp(size / depth_unit, [0.6, 1], [0, 1])
+        weight *= np.interp(echo, [0.25, 0.55], [1, 0])
+        if length > longest:
+            if row == 1:
+                weights[0] = weight
+            else:
+                counts[2] += weight
+            row += 1
+        elif not weight:
+            row += 1 + length * (echo >= 0.55)
+        else:
+            weights[row : row + length] = weight
+            open_rows = length * is_open
+            counts[:2] += weight * np.array([1, length - 1]) * (not is_open)
+            row += length + 1
+    return weights, counts, open_rows
+
+
+def mixture(grid, levels, chance, factor, offset):
+    """The quantiles of a mixture of a distribution and a moved copy, whose quantiles are joined by straight lines."""
+    other = factor * grid + offset
+    values = np.sort(np.append(grid, other))
+    own, moved = (np.interp(values, quantiles, levels, left=0, right=1) for quantiles in (grid, other))
+    return np.interp(levels, (1 - chance) * own + chance * moved, values)
 
 
 def paired_gram(table, trusted):

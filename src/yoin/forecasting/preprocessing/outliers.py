@@ -24,7 +24,7 @@ _FREQUENT = (0.03, 0.08)  # in this share of the rows, they are left in for the 
 _ABRUPT = 0.5  # a smooth swell, however steep, is no jump: the change before one is less than this share of it
 _WEEK = 7  # a holiday week sinks by steps, so a last excursion of so few rows counts by its depth, not its first jump
 _RETURNED = 0.3  # of its depth: so near to the old level, an excursion is over
-_SETTLED = 0.9  # a last jump that is this likely to last is left to the candidates, which then have rows to follow it
+_SETTLED = 0.9  # a last jump that is this likely to last another row is left to the candidates to follow
 
 
 class Excursions(NamedTuple):
@@ -58,12 +58,12 @@ def find_excursions(windows: Windows, values: Floats, seasons: Floats, possible:
     recurrence = smoothstep(earlier.ended, *_SEVERAL)
     usual = recurrence * smoothstep(share, *_FREQUENT)
     if len(chosen := np.flatnonzero(open_rows)):
-        steps = np.append(np.arange(1.0, horizon + 1), 1e9)
+        steps = np.arange(1.0, horizon + 1)
         own = Spells(*counts[:, chosen])
         chances = chance_of_lasting(JUMP_PRIOR, own, windows.lengths[chosen], open_rows[chosen], steps)
-        is_doubted = chances[:, -1] < _SETTLED
-        lasting[chosen], open_rows[chosen] = chances[:, :-1] * is_doubted[:, None], open_rows[chosen] * is_doubted
-    weights *= np.where(is_open, windows.each(open_rows > 0), windows.each(1 - usual))
+        is_doubted = chances[:, 0] < _SETTLED
+        lasting[chosen], open_rows[chosen] = chances * is_doubted[:, None], open_rows[chosen] * is_doubted
+    weights *= windows.each(1 - usual) * (~is_open | windows.each(open_rows > 0))
     return Excursions(weights, open_rows, lasting, recurrence)
 
 
@@ -148,7 +148,8 @@ def _excursions(
                 row += 1
                 continue
             if not weight:
-                row += 1
+                # The way back from a seasonal peak is no jump either.
+                row = end + 1 if echo >= _RECURS[1] else row + 1
                 continue
             for within in range(row, end):
                 weights[within] = weight

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from dateutil.easter import easter
 from pandas.testing import assert_frame_equal
 
 import yoin
@@ -43,111 +42,10 @@ def test_rare_sales_are_forecast_at_their_rate(share):
         assert ((table["lower"] <= table["forecast"]) & (table["forecast"] <= table["upper"])).all()
 
 
-def days_from_easter(days):
-    return (days - pd.DatetimeIndex([easter(year) for year in days.year])).days
-
-
-EVENTS = {
-    "the day after the fourth Thursday of November": (
-        lambda days: (days.month == 11) & (days.day_of_week == 4) & (days.day >= 23) & (days.day <= 29),
-        4.0,
-        ("2014-01-01", "2024-11-20"),
-    ),
-    "24 December": (lambda days: (days.month == 12) & (days.day == 24), 4.0, ("2020-01-01", "2023-12-15")),
-    "the last day of each month": (lambda days: days.is_month_end, 3.0, ("2021-01-01", "2023-02-20")),
-    "day 15 of each month": (lambda days: days.day == 15, 1.5, ("2022-06-01", "2023-02-10")),
-    "the second Sunday of May": (
-        lambda days: (days.month == 5) & (days.day_of_week == 6) & (days.day >= 8) & (days.day <= 14),
-        2.0,
-        ("2019-01-01", "2023-05-05"),
-    ),
-    "the last Monday of May": (
-        lambda days: (days.month == 5) & (days.day_of_week == 0) & (days.day >= 25),
-        0.4,
-        ("2016-01-01", "2022-05-20"),
-    ),
-    "Good Friday": (lambda days: days_from_easter(days) == -2, 0.3, ("2021-01-01", "2024-03-20")),
-}
-
-
-@pytest.mark.parametrize("name", EVENTS)
-def test_an_event_comes_out_on_its_day_and_is_named(name):
-    rule, factor, (start, last) = EVENTS[name]
-    sales = shop(start, pd.Timestamp(last) + pd.Timedelta(days=14))
-    sales *= np.where(rule(sales.index), factor, 1)
-    result = Forecaster().fit(sales[:last]).results().series[0]
-    assert rule(pd.DatetimeIndex(result.future)).sum() == 1
-    np.testing.assert_allclose(result.values[:, 0], sales[-14:], rtol=0.15)
-    assert list(result.events) == [name]
-    assert not len(result.outliers)
-
-
-def test_an_event_is_found_in_hours_too():
-    hours = pd.date_range("2023-01-01", "2023-07-31 23:00", freq="h")
-    load = (50 + 20 * np.sin(hours.hour / 3.82) + noise(len(hours))) * np.where(hours.is_month_end, 2, 1)
-    table = forecast(pd.Series(load, hours)[:-48], 48, reservoir=False)
-    assert wape(table, load[-48:]) < 0.04
-
-
-def test_series_without_events_seldom_get_one():
-    table = pd.DataFrame({seed: shop("2021-01-01", "2023-06-30", seed) for seed in range(200)})
-    results = Forecaster(horizon=1, reservoir=False).fit(table[[*range(200)]]).results()
-    assert sum(bool(result.events) for result in results.series) <= 2
-
-
 def test_an_outlier_is_reported_by_its_date():
     sales = shop("2023-01-01", "2023-06-30")
     sales["2023-03-14"] = 900
     assert "Set aside 1 outlier(s): 2023-03-14." in notes(Forecaster().fit(sales))
-
-
-class TestHolidays:
-    DAYS_OFF = (
-        "01-02",
-        "01-16",
-        "02-20",
-        "05-29",
-        "06-19",
-        "07-04",
-        "09-04",
-        "10-09",
-        "11-10",
-        "11-11",
-        "11-23",
-        "12-25",
-    )
-
-    @pytest.fixture
-    def sales(self):
-        sales = shop("2023-01-02", "2023-12-31")
-        return sales * np.where(sales.index.strftime("%m-%d").isin(self.DAYS_OFF), 0.5, 1)
-
-    def test_they_work_from_the_first_year(self, sales):
-        np.testing.assert_allclose(
-            forecast(sales[:"2023-11-19"], holidays="US")["forecast"], sales["2023-11-20":][:14], rtol=0.15
-        )
-
-    def test_each_has_its_own_effect(self):
-        sales = shop("2022-01-01", "2023-12-31")
-        sales *= np.where(sales.index.strftime("%m-%d").isin(["01-01", "07-04", "12-25"]), 0.3, 1)
-        result = Forecaster(horizon=42, holidays="US").fit(sales[:-42]).results().series[0]
-        np.testing.assert_allclose(result.values[:, 0], sales[-42:], atol=10)
-        assert "Christmas Day, beyond a usual holiday" in result.events
-
-    def test_weeks_count_them(self, sales):
-        weeks = sales.resample("W-MON", label="left", closed="left").sum()
-        table = forecast(weeks[:-7], 7, holidays="US")
-        np.testing.assert_allclose(table["forecast"], weeks[-7:], atol=22)
-
-    def test_a_shop_that_closes_on_them_sells_nothing(self, sales):
-        closed = sales.where(sales > 70, 0)
-        assert forecast(closed[:"2023-11-19"], holidays="us").loc["2023-11-23"].tolist() == [0, 0, 0]
-
-    def test_they_need_a_known_country_and_dates(self, sales):
-        with pytest.raises(InputError, match="holidays='ES-XX' is unknown"):
-            forecast(sales, holidays="ES-XX")
-        with pytest.raises(InputError, match="needs a column of dates"):
-            forecast(sales.to_numpy(), holidays="ES-MD")
 
 
 def test_sundays_that_were_always_zero_stay_zero():

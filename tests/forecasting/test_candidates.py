@@ -14,12 +14,11 @@ from yoin.forecasting.gate import errors
 from yoin.forecasting.gate.network import weights_file
 from yoin.forecasting.models import smoothing
 from yoin.forecasting.models.autoregression import autoregression
-from yoin.forecasting.preprocessing import events, outliers
+from yoin.forecasting.preprocessing import outliers
 from yoin.forecasting.preprocessing.decomposition import decompose
 from yoin.forecasting.preprocessing.seasons import find_seasons
 from yoin.forecasting.preprocessing.windows import Windows
 from yoin.linear.autocorrelated import paired_grams
-from yoin.timeseries.calendars.day_rules import event_codes, event_priors
 
 TIME = np.arange(1200.0)
 SEEDS = st.integers(0, 999)
@@ -148,18 +147,6 @@ def test_paired_grams_match_their_twin(width, seed):
     grams = paired_grams(table, trusted, windows.offsets)
     expected = [reference.paired_gram(windows.part(table, place), windows.part(trusted, place)) for place in (0, 1)]
     np.testing.assert_allclose(grams, expected, atol=1e-10)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_search_for_events_matches_its_twin(seed):
-    codes, priors = event_codes(18_000, 18_499), event_priors()
-    residuals = noise(500, seed) + 4 * (codes[:, 1] == codes[seed, 1]) - 3 * (codes[:, 4] == codes[9, 4])
-    expected = reference.events(residuals, codes, priors)
-    found, sizes = np.zeros((1, events.MAX_EVENTS), np.int64), np.zeros((1, events.MAX_EVENTS))
-    layout = np.ones(500, bool), np.array([0, 500]), codes, np.zeros(1, np.int64)
-    events._search(residuals, *layout, priors, np.empty((4, len(priors))), found, sizes, np.zeros(500))
-    assert len(expected) == 2
-    assert dict(zip(found[found > 0], sizes[found > 0], strict=True)) == pytest.approx(expected)
 
 
 @given(st.integers(1, 3), SEEDS)

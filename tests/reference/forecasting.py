@@ -135,23 +135,6 @@ def paired_gram(table, trusted):
     return pairs.T @ pairs
 
 
-def events(residuals, codes, priors):
-    """Each code that stands out, with its size, where none is so rare that it could be chance."""
-    residuals, found = residuals.copy(), {}
-    while True:
-        groups = {code: residuals[(codes == code).any(axis=1)] for code in set(codes.ravel()) - {0, *found}}
-        explained = {
-            code: priors[code] * group.sum() ** 2 / len(group)
-            for code, group in groups.items()
-            if len(group) > 1 and abs(group.mean()) * np.sqrt(len(group)) > 5.2 * max(1, group.std(ddof=1))
-        }
-        if not explained:
-            return found
-        best = max(explained, key=explained.get)
-        found[best] = groups[best].mean()
-        residuals[(codes == best).any(axis=1)] -= found[best]
-
-
 def copula_paths(nodes, values, shifts, is_count, common, fading, persistence, noise):
     found = np.empty((*shifts.shape, noise.shape[2]))
     for series, normals in enumerate(np.broadcast_to(noise, (len(values), *noise.shape[1:]))):

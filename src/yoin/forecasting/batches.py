@@ -1,34 +1,24 @@
 """Cut a panel into batches. They depend on the data alone, so the number of workers changes no bit of the result."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 
-from yoin._base import Floats, Ints
+from yoin._base import Ints
 from yoin._base.time_units import DAY
-from yoin.errors import InputError, option
+from yoin.forecasting.calendars import PanelCalendars
 from yoin.forecasting.preprocessing.batch import Batch, Known
-from yoin.forecasting.preprocessing.exogenous import ROWS_TO_TRY
 from yoin.forecasting.preprocessing.preparation import window_lengths
 from yoin.forecasting.preprocessing.seasons import MAX_SEASONS
 from yoin.forecasting.preprocessing.windows import Windows
 from yoin.forecasting.settings import MAX_HORIZON, Settings
 from yoin.timeseries.calendars.grids import Calendar, Clock, Months
-from yoin.timeseries.calendars.inputs import (
-    HOLIDAY_COLUMNS,
-    TRADING_COLUMNS,
-    has_trading_days,
-    holiday_inputs,
-    trading_inputs,
-)
 from yoin.timeseries.panel.panel import Panel
 
 MAX_JOINT = 8
 _SHARED_ROWS = 0.8  # of the fullest series' values, which all of a group must have
 # A batch's size, in rows at all its origins. A step of the horizon and an origin itself count as so many rows.
 _BATCH_ROWS, _STEP_ROWS, _ORIGIN_ROWS = 400_000, 12, 100
-_TRADING_STRICTNESS = 6.0
 
 
 def horizons_of(panel: Panel, settings: Settings) -> Ints:
@@ -42,21 +32,13 @@ def horizons_of(panel: Panel, settings: Settings) -> Ints:
 
 class Batches:
     def __init__(self, panel: Panel, settings: Settings) -> None:
-        if settings.holidays and not panel.timelines[0].is_dated:
-            raise InputError(f"{option('holidays')} needs a column of dates: name it with {option('time')}.")
         self.panel, self.settings = panel, settings
         self.lengths, self.groups = panel.lengths, _joint_groups(panel)
         self.calendars = [timeline.calendar for timeline in panel.timelines]
         periods = [calendar.seasons if settings.periods is None else settings.periods for calendar in self.calendars]
         self.periods = np.array([(*own, *[0.0] * MAX_SEASONS)[:MAX_SEASONS] for own in periods])[panel.timeline_places]
         self.rows_a_day = np.array([_rows_a_day(calendar) for calendar in self.calendars])[panel.timeline_places]
-        self.tries_trading_days = any(map(has_trading_days, self.calendars)) and self.lengths.max() >= ROWS_TO_TRY
-        self.strictness = np.concatenate(
-            [
-                np.ones(panel.inputs.shape[1] + HOLIDAY_COLUMNS * bool(settings.holidays)),
-                np.full(TRADING_COLUMNS * self.tries_trading_days, _TRADING_STRICTNESS),
-            ]
-        )
+        self.on_calendars = PanelCalendars(panel, settings)
 
     def by_horizon(self, horizons: Ints) -> Iterator[tuple[int, Ints]]:
         """Each horizon with its series, in an order that does not depend on that of the table's rows."""
@@ -67,13 +49,18 @@ class Batches:
 
     def cuts(self, series: Ints, horizon: int, origins: int) -> list[Ints]:
         """Places among `series`, for each batch. A group stays together."""
-        rows = np.minimum(self.lengths[series], window_lengths(self.periods[series])) * (1 + len(self.strictness) // 8)
+        rows = np.minimum(self.lengths[series], window_lengths(self.periods[series])) * (
+            1 + self.panel.inputs.shape[1] // 8
+        )
         sizes = (rows + _STEP_ROWS * horizon + _ORIGIN_ROWS) * origins * (1 + self.panel.observed.shape[1])
         numbers = np.maximum.accumulate(np.where(self._leads(series), (sizes.cumsum() - sizes) // _BATCH_ROWS, 0))
         return np.split(np.arange(len(series)), np.flatnonzero(np.diff(numbers)) + 1)
 
-    def batch(self, series: Ints, horizon: int) -> Batch:
-        """The series, and after them each group's observed columns, as further series of that group."""
+    def batch(self, series: Ints, horizon: int, shares: bool = False) -> Batch:
+        """The series, and after them each group's observed columns, as further series of that group.
+
+        With `shares`, they get the events that the whole table shows, which no backtest may see.
+        """
         panel, settings = self.panel, self.settings
         columns = [panel.values_of(own) for own in series.tolist()]
         owners = list(range(len(series)))
@@ -92,7 +79,7 @@ class Batches:
             bounds=settings.bounds,
             seed=settings.seed,
             reservoir=settings.reservoir,
-            known=self._known(members, layout.lengths + horizon),
+            known=self._known(members, horizon, shares),
             phases=self._phases(members),
             ceilings=np.append(panel.ceilings[series], [np.inf] * (len(members) - len(series))),
             helpers=len(columns) - len(series),
@@ -101,43 +88,23 @@ class Batches:
     def _leads(self, series: Ints) -> np.ndarray:
         return np.diff(self.groups[series], prepend=-1) != 0
 
-    def _spans(self, series: Ints) -> Iterator[tuple[int, int, int]]:
-        return zip(
-            *(part[series].tolist() for part in (self.panel.timeline_places, self.panel.starts, self.lengths)),
-            strict=True,
-        )
-
-    def _known(self, series: Ints, lengths: Ints) -> Known | None:
+    def _known(self, series: Ints, horizon: int, shares: bool) -> Known | None:
         panel, needs_times = self.panel, bool(self.rows_a_day[series].any())
-        if not len(self.strictness) and not needs_times:
+        calendars = self.on_calendars.of(series, horizon, shares)
+        if not panel.inputs.shape[1] and not needs_times and calendars is None:
             return None
-        calendar_columns = cache(self._from_calendar)
-        inputs, times = [], []
-        for own, length, (place, start, _) in zip(series.tolist(), lengths.tolist(), self._spans(series), strict=True):
-            given = panel.inputs_of(own)
-            own_times, columns = calendar_columns(place, start, length)
-            # A backtest's last origins look past the inputs' end, where they have no outcomes either.
-            inputs.append(np.hstack([given[np.minimum(np.arange(length), len(given) - 1)], columns]))
-            times.append(own_times)
+        layout = Windows(self.lengths[series] + horizon)
+        # A backtest's last origins look past the inputs' end, where they have no outcomes either.
+        rows = layout.positions + layout.each(panel.input_offsets[series])
         return Known(
-            Windows(lengths),
-            np.concatenate(inputs),
-            self.strictness,
-            np.concatenate(times) if needs_times else None,
+            layout,
+            panel.inputs[np.minimum(rows, layout.each(panel.input_offsets[series + 1] - 1))],
+            np.ones(panel.inputs.shape[1]),
+            self.on_calendars.times(series, horizon) if needs_times else None,
             self.rows_a_day[series],
-            self.settings.holidays,
+            self.on_calendars.days_off(series, horizon) if needs_times else None,
+            calendars,
         )
-
-    def _from_calendar(self, place: int, start: int, length: int) -> tuple[Ints, Floats]:
-        timeline, columns = self.panel.timelines[place], [np.zeros((length, 0))]
-        times = timeline.calendar.times(start + np.arange(length))
-        if timeline.in_utc:
-            times = times + timeline.utc_offsets(times[:1])
-        if self.settings.holidays:
-            columns.append(holiday_inputs(self.settings.holidays, timeline.calendar, times))
-        if self.tries_trading_days:
-            columns.append(trading_inputs(timeline.calendar, times))
-        return times, np.hstack(columns)
 
     def _phases(self, series: Ints) -> Ints:
         places, periods = self.panel.timeline_places[series], self.periods[series, 0]

@@ -32,7 +32,7 @@ from yoin.forecasting.settings import (
     checked_quantiles,
 )
 from yoin.forecasting.source import Fitted, Source
-from yoin.timeseries.calendars.inputs import check_holidays
+from yoin.timeseries.calendars.public_holidays import check_holidays
 from yoin.timeseries.future_inputs import with_future_inputs
 from yoin.timeseries.intake import first_rows, with_later_rows
 from yoin.timeseries.notation import Notation, ParseOptions, parse_options

@@ -112,7 +112,7 @@ def explained(fit: Fit, panel: Panel, forecasts: Forecasts, places: Ints) -> Ite
         own = places[cut]
         series = forecasts.part.series[own]
         means = rows.working_forecasts(series, forecasts.prediction.distribution.mean[own])
-        components = components_of(batches.batch(series, means.shape[1]), fit.adaptation.shared, means)
+        components = components_of(batches.batch(series, means.shape[1], shares=True), fit.adaptation.shared, means)
         yield own, rows.own_components(series, components, forecasts.horizon)
 
 
@@ -129,7 +129,7 @@ def _predicted(
     cuts, predictions = batches.cuts(part.series, rows.working_horizon(part.series, horizon), 1), []
     tasks = (
         (
-            batches.batch(part.series[cut], rows.working_horizon(part.series[cut], horizon)),
+            batches.batch(part.series[cut], rows.working_horizon(part.series[cut], horizon), shares=True),
             taken(part.backtest.weighting, cut),
             fit.adaptation,
         )

@@ -84,7 +84,7 @@ def components_of(batch: Batch, shared: Shared | None, forecasts: Floats) -> Com
     for pattern, periods in zip(patterns, origins.traits.seasons.T, strict=False):
         level, part = _applied(level, pattern, in_logs)
         _add_by_period(seasons, layout.each(periods), part)
-    parts = {name: np.zeros(len(level)) for name in ("inputs", "events", "season")}
+    parts = {name: np.zeros(len(level)) for name in ("inputs", "days off", "events", "season")}
     for name, effect in reversed(origins.effects.by_name.items()):
         level, parts[name] = _applied(level, joined(effect.past, effect.ahead), layout.each(effect.multiplies))
     _add_by_period(seasons, layout.each(batch.periods[:count, 0]), parts["season"])
@@ -105,7 +105,7 @@ def components_of(batch: Batch, shared: Shared | None, forecasts: Floats) -> Com
         joined(origins.past.given * windows.each(units), forecasts),
         trend * unit,
         {period: part * unit for period, part in seasons.items()},
-        parts["events"] * unit,
+        (parts["events"] + parts["days off"]) * unit,
         inputs * unit[:, None],
         -level * is_closed * unit,
     )

@@ -8,7 +8,6 @@ from yoin._base import Bools, Floats, Ints
 from yoin.forecasting.ensemble.candidates import CandidateForecasts
 from yoin.forecasting.ensemble.distribution import MASSES
 from yoin.forecasting.ensemble.readings import JUMP, LAST_CYCLE, ZERO
-from yoin.forecasting.preprocessing.events import MAX_EVENTS
 from yoin.forecasting.preprocessing.exogenous import InputSizes
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.preparation import window_lengths
@@ -38,9 +37,7 @@ class Findings(NamedTuple):
     is_intermittent: Bools
     borrows_season: Bools
     closed_steps: Ints
-    event_codes: Ints
-    event_sizes: Floats
-    events_multiply: Bools
+    events: np.ndarray  # of objects: the calendar's events that were found, to iterate over
     outside: Bools  # (series, inputs): whether its future is far outside its past
     input_sizes: InputSizes  # amounts are in the user's units
     inputs_multiply: Bools
@@ -49,11 +46,7 @@ class Findings(NamedTuple):
 def findings_of(origins: Origins, candidates: CandidateForecasts) -> Findings:
     windows, traits, effects = origins.windows, origins.traits, origins.effects
     count, known = len(origins), origins.batch.known
-    event_codes, event_sizes = np.zeros((count, MAX_EVENTS), dtype=np.int64), np.zeros((count, MAX_EVENTS))
-    events_multiply = np.ones(count, dtype=np.bool_)
-    if effects.events:
-        event_codes, events_multiply = effects.events.codes, effects.events.effect.multiplies
-        event_sizes = effects.events.sizes * np.where(events_multiply, 1, origins.units)[:, None]
+    events = effects.events.found(origins.units) if effects.events else [()] * count
     borrowed, closed_steps = effects.by_name.get("season"), (origins.doubts.closed == 1).sum(axis=1)
     none_outside = np.zeros((count, 0 if known is None else len(known.strictness)), dtype=np.bool_)
     is_cut = origins.ends > window_lengths(origins.batch.periods[origins.series])
@@ -68,9 +61,7 @@ def findings_of(origins: Origins, candidates: CandidateForecasts) -> Findings:
         is_intermittent=traits.is_intermittent,
         borrows_season=windows.sum(borrowed.past != 0) > 0 if borrowed else np.zeros(count, dtype=np.bool_),
         closed_steps=closed_steps,
-        event_codes=event_codes,
-        event_sizes=event_sizes,
-        events_multiply=events_multiply,
+        events=np.fromiter(events, dtype=object, count=count),
         outside=effects.inputs.is_outside if effects.inputs else none_outside,
         input_sizes=input_sizes,
         inputs_multiply=inputs_multiply,

@@ -5,7 +5,7 @@ These are deviations in the user's units, which add to the calibrated width as i
 
 import numpy as np
 
-from yoin._base import Floats
+from yoin._base import Bools, Floats
 from yoin.forecasting.gate.errors import noise_power, zero_level
 from yoin.forecasting.preprocessing.evidence import smoothstep
 from yoin.forecasting.preprocessing.imputation import local_means
@@ -46,9 +46,16 @@ def unseen_deviation(origins: Origins, median: Floats, scale: Floats) -> Floats:
     """(origins, horizon). `scale` takes an amount of the adjusted series to the user's units."""
     parts = [_of_season(origins) * scale, _of_rare_moves(origins) * scale, _of_new_item(origins) * np.abs(median)]
     if inputs := origins.effects.inputs:
-        as_factor = np.abs(median) * np.minimum(inputs.deviation, _MAX_LOG_DOUBT)
-        parts.append(np.where(inputs.effect.multiplies[:, None], as_factor, inputs.deviation * origins.units[:, None]))
+        parts.append(_of_effect(origins, inputs.effect.multiplies, inputs.deviation, median))
+    if events := origins.effects.events:
+        parts.append(_of_effect(origins, events.effect.multiplies, np.sqrt(events.variance_ahead), median))
     return np.hypot.reduce(parts)
+
+
+def _of_effect(origins: Origins, multiplies: Bools, deviation: Floats, median: Floats) -> Floats:
+    """`deviation` is that of the effect's estimate, in its own scale."""
+    as_factor = np.abs(median) * np.minimum(deviation, _MAX_LOG_DOUBT)
+    return np.where(multiplies[:, None], as_factor, deviation * origins.units[:, None])
 
 
 def _of_season(origins: Origins) -> Floats:

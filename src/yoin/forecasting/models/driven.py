@@ -38,7 +38,7 @@ def suits(first_origins: Origins) -> Bools:
     if known is None or not first_origins.batch.reservoir:
         return np.zeros(len(first_origins), dtype=np.bool_)
     rows_a_day = known.rows_a_day[first_origins.series]
-    if (known.strictness == 1).any():
+    if known.inputs.shape[1] or known.days_off is not None:
         is_long = rows >= np.maximum(_MIN_ROWS, _MIN_DAYS * rows_a_day)
     else:
         is_long = (
@@ -50,10 +50,11 @@ def suits(first_origins: Origins) -> Bools:
 
 
 def forecast(origins: Origins) -> list[Forecast]:
-    # The calendar's events are left to their own estimate, so only the inputs' effect is in the target.
+    # The calendar's events are left to their own estimate, so only the effects of the drive are in the target.
     values = origins.past.values
-    if "inputs" in origins.effects.by_name:
-        values = origins.effects.by_name["inputs"].restored(origins.windows, values)
+    days_off = origins.effects.by_name.get("days off")
+    for effect in filter(None, (days_off, origins.effects.by_name.get("inputs"))):
+        values = effect.restored(origins.windows, values)
     paths = np.full((len(NAMES), len(origins), origins.horizon), np.nan)
     for series in np.unique(origins.series):
         own = np.flatnonzero(origins.series == series)
@@ -61,6 +62,8 @@ def forecast(origins: Origins) -> list[Forecast]:
             paths[variant, own] = found
     # Far beyond the inputs' past the reservoir knows nothing, so the regression's effect there is left to be added.
     factor, offset = origins.effects.near_inputs.factor_and_offset() if origins.effects.near_inputs else (1.0, 0.0)
+    paths = (paths - offset) / factor
+    factor, offset = days_off.factor_and_offset() if days_off else (1.0, 0.0)
     return [Forecast((each - offset) / factor) for each in paths]
 
 
@@ -73,7 +76,9 @@ class _Series:
         start = origins.ends[own[0]] - min(origins.windows.lengths[own[0]], _MAX_ROWS)
         self.ends = origins.ends[own] - start
         rows = known.layout.offsets[series] + start + np.arange(self.ends[-1] + self.horizon)
-        self.inputs = known.inputs[rows][:, known.strictness == 1]
+        self.inputs = known.inputs[rows]
+        if known.days_off is not None:
+            self.inputs = np.column_stack([self.inputs, known.days_off[rows]])
         self.rows_a_day = known.rows_a_day[series]
         self.times = known.times[rows] if known.times is not None and self.rows_a_day else None
         self.seasons, self.seed = origins.traits.seasons[own[0]], origins.batch.seed

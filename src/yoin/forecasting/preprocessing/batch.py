@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from yoin._base import Floats, Ints
+from yoin._base import Bools, Floats, Ints
+from yoin.forecasting.preprocessing.calendar.effects import Calendars
 from yoin.forecasting.preprocessing.windows import Windows
 
 MIN_ROWS = 3  # in any window. A series with fewer starts with gaps
@@ -14,11 +15,12 @@ class Known(NamedTuple):
     """What is known ahead: a row for each of a series' own, and then one for each step of the horizon."""
 
     layout: Windows
-    inputs: Floats  # (rows, columns): the user's, then the calendar's
+    inputs: Floats  # (rows, columns)
     strictness: Floats  # for each column: 1, or more for one that is only tried in case it matters
     times: Ints | None  # on the wall clock; None unless some series has a row a day or more
     rows_a_day: Floats  # for each series; 0 if it has fewer than one
-    holidays: str | None
+    days_off: Bools | None  # whether each row is in a public holiday; None without those, or for rows over a day
+    calendars: Calendars | None
 
 
 class Shared(NamedTuple):

@@ -11,8 +11,8 @@ import numpy as np
 from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import taken
 from yoin.forecasting.preprocessing.batch import Batch
+from yoin.forecasting.preprocessing.calendar.effects import Events
 from yoin.forecasting.preprocessing.effects import Effect
-from yoin.forecasting.preprocessing.events import Events
 from yoin.forecasting.preprocessing.exogenous import InputEffects
 from yoin.forecasting.preprocessing.views import Transformed
 from yoin.forecasting.preprocessing.windows import Windows
@@ -56,9 +56,9 @@ class Doubts(NamedTuple):
 
 
 class Effects(NamedTuple):
-    by_name: dict[str, Effect]  # any of "inputs", "events" and "season", in the order in which they were taken out
+    by_name: dict[str, Effect]  # any of "inputs", "days off", "events" and "season", as they were taken out
     near_inputs: Effect | None = None  # the inputs', without the part that comes of values far outside their past
-    inputs: InputEffects | None = None  # the details of the first two, which a selection drops
+    inputs: InputEffects | None = None  # the details of those and of the calendar's, which a selection drops
     events: Events | None = None
 
     def select(self, windows: Ints, rows: Ints) -> "Effects":

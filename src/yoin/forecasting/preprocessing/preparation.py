@@ -5,9 +5,9 @@ import numpy as np
 from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import ranges
 from yoin.forecasting.preprocessing.batch import MIN_ROWS, Batch
+from yoin.forecasting.preprocessing.calendar.effects import Events, find_events
 from yoin.forecasting.preprocessing.closures import Flag, find_closures
 from yoin.forecasting.preprocessing.effects import Effect
-from yoin.forecasting.preprocessing.events import Events, find_events
 from yoin.forecasting.preprocessing.exogenous import InputEffects, input_effects
 from yoin.forecasting.preprocessing.imputation import bridged, interpolated
 from yoin.forecasting.preprocessing.origins import Doubts, Effects, Origins, Past, Traits
@@ -130,20 +130,17 @@ class _Preparation:
             self.effects["inputs"] = self.input_effects.effect
 
     def take_out_events(self) -> None:
-        if (known := self.batch.known) and known.times is not None:
-            rows_a_day = known.rows_a_day[self.series]
-            self.events = find_events(
-                self.windows,
-                self._less_effects(),
-                self.usable,
-                known.times[self.rows],
-                known.times[self.rows_ahead],
-                rows_a_day,
-                known.holidays,
-            )
-            self.effects["events"] = self.events.effect
-            # What an event leaves over would hide the zeros around it.
-            self.usable &= ~(self.windows.each(self.zeros.rarity > 0.5) & (self.events.effect.past != 0))
+        if (known := self.batch.known) and known.calendars:
+            # What seems an outage may be a closure on some day of each year.
+            values = np.where(self.zeros.is_outage, 0.0, self._less_effects())
+            counted, places = self.usable | self.zeros.is_outage, (self.series, self.rows, self.rows_ahead)
+            self.events = events = find_events(self.windows, values, counted, known.calendars, *places)
+            if known.days_off is not None:
+                self.effects["days off"] = events.days_off
+            self.effects["events"] = events.effect
+            self.usable &= ~events.is_spent
+            self.is_set_aside &= ~events.is_spent
+            self.zeros.ending[events.is_spent[self.windows.offsets[1:] - 1]] = 0.0
 
     def even(self, in_logs: Bools | None = None) -> tuple[Floats, Bools]:
         """The values less their effects, in logs where their changes are more even so; and where that is."""
@@ -159,12 +156,15 @@ class _Preparation:
         return np.asarray((is_set & self.windows.each(self.windows.mean(is_set) < _RARE)).any(axis=1))
 
     def _flags(self) -> list[Flag]:
+        known, flags = self.batch.known, []
+        if known and known.days_off is not None:
+            flags.append(Flag(known.days_off[self.rows], known.days_off[self.rows_ahead], np.zeros(2)))
         if self.inputs is None:
-            return []
+            return flags
         past, ahead, strictness = self.inputs
         closes = self.batch.shared.closes if self.batch.shared else np.zeros((len(strictness), 2))
         columns = np.flatnonzero(strictness == 1)
-        return [Flag(past[:, column] != 0, ahead[..., column] != 0, closes[column]) for column in columns]
+        return [Flag(past[:, column] != 0, ahead[..., column] != 0, closes[column]) for column in columns] + flags
 
     def _less_effects(self) -> Floats:
         if not self.effects:

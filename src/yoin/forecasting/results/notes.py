@@ -9,7 +9,6 @@ from yoin.errors import option
 from yoin.forecasting.ensemble.findings import Findings, OtherReadings
 from yoin.forecasting.ensemble.stages import Prediction
 from yoin.forecasting.preprocessing.batch import MIN_ROWS
-from yoin.forecasting.preprocessing.events import name_of
 from yoin.forecasting.results.history import History
 from yoin.forecasting.results.wording import iso_times
 from yoin.io.columns import listed
@@ -29,14 +28,9 @@ def notes_on(history: History, series: int, prediction: Prediction, values: Floa
     ]
 
 
-def events_of(findings: Findings, holidays: str | None) -> dict[str, str]:
-    """Each event of the calendar that was found, with its effect."""
-    found = zip(findings.event_codes.tolist(), findings.event_sizes.tolist(), strict=True)
-    return {
-        name_of(code, holidays): f"{np.expm1(size):+.0%}" if findings.events_multiply else f"{size:+.3g}"
-        for code, size in found
-        if code
-    }
+def events_of(findings: Findings) -> dict[str, str]:
+    """Each event of the calendar that was found, with its effect and the days that have it."""
+    return {event.name: event.in_words for event in findings.events}
 
 
 def times_of(history: History, series: int, rows: Ints) -> list[str]:
@@ -50,7 +44,7 @@ def _repairs(history: History, series: int, findings: Findings) -> Iterator[str]
         more = f" and {count - _MAX_LISTED:,} earlier" if count > _MAX_LISTED else ""
         times = times_of(history, series, findings.outliers[-_MAX_LISTED:])
         yield f"Set aside {count:,} outlier(s): {', '.join(times)}{more}."
-    if events := [f"{name} ({size})" for name, size in events_of(findings, history.settings.holidays).items()]:
+    if events := [f"{name} ({size})" for name, size in events_of(findings).items()]:
         more = f"; and {len(events) - _MAX_LISTED} more" if len(events) > _MAX_LISTED else ""
         yield f"Found events that recur: {'; '.join(events[:_MAX_LISTED])}{more}."
     if findings.closed_steps:

@@ -89,7 +89,7 @@ class SeriesResult:
     @property
     def events(self) -> dict[str, str]:
         """Each event of the calendar that was found, with its effect."""
-        return events_of(self._prediction.findings, self._history.settings.holidays)
+        return events_of(self._prediction.findings)
 
     @cached_property
     def notes(self) -> list[str]:

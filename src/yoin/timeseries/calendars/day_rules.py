@@ -1,23 +1,23 @@
 """The rules by which a day can recur, such as "24 December" or "the day after the fourth Thursday of November"."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from dateutil.easter import easter
 
-from yoin._base import Floats, Ints
+from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import offsets_of
 from yoin._base.time_units import DAY
-from yoin.timeseries.calendars.grids import weekdays
+from yoin.timeseries.calendars.grids import month_starts, weekdays
 
 MONTH_NAMES = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
 _RANKS = ["first", "second", "third", "fourth", "last"]
 _BEFORE_EASTER, _AFTER_EASTER = 50, 61  # from carnival to Corpus Christi
 _LAST_DAYS, _DAYS_AFTER = 5, 4
-_THANKSGIVING = (10 * 4 + 3) * 7 + 3  # the case for November, its fourth week, and Thursday
+DATES = 12 * 31
 
 
 class _Days:
@@ -37,8 +37,18 @@ class _Rule(NamedTuple):
     size: int  # the number of cases
     case: Callable[[_Days], Ints]  # outside 0 to `size` where it does not apply
     name: Callable[[int], str]
-    prior: float = 1.0  # where two rules fit the past alike, the likelier one wins
+    is_yearly: bool = True
+    oddness: float = 0.0  # where two rules fit the past alike, the less odd one is taken
     later: int = 0  # it holds for the day so many days before
+
+
+class RuleDays(NamedTuple):
+    """Event i falls on `days[offsets[i] : offsets[i + 1]]`, from 1970. The first DATES events are the year's dates."""
+
+    offsets: Ints
+    days: Ints
+    is_yearly: Bools
+    oddness: Floats
 
 
 def easter_sundays(years: Ints) -> Ints:
@@ -52,8 +62,7 @@ def _from_easter(days: _Days) -> Ints:
 
 def _easter_name(case: int) -> str:
     days = case - _BEFORE_EASTER
-    named = {-2: "Good Friday", 0: "Easter Sunday", 1: "Easter Monday"}
-    return named.get(days, f"{abs(days)} day(s) {'after' if days > 0 else 'before'} Easter")
+    return f"{abs(days)} day(s) {'after' if days > 0 else 'before'} Easter"
 
 
 def _last_working_day(days: _Days) -> Ints:
@@ -68,21 +77,20 @@ def _weekday_rules(later: int) -> list[_Rule]:
             12 * 4 * 7,
             lambda days: np.where(days.day < 28, (days.month * 4 + days.day // 7) * 7 + days.weekday, -1),
             lambda case: f"{after}the {_RANKS[case // 7 % 4]} {_WEEKDAYS[case % 7]} of {MONTH_NAMES[case // 28]}",
-            0.98 if later == 0 else 0.95,
-            later,
+            oddness=1.0 if later == 0 else 3.0,
+            later=later,
         ),
         _Rule(
             12 * 7,
             lambda days: np.where(days.to_end < 7, days.month * 7 + days.weekday, -1),
             lambda case: f"{after}the last {_WEEKDAYS[case % 7]} of {MONTH_NAMES[case // 7]}",
-            0.97 if later == 0 else 0.94,
-            later,
+            oddness=1.5 if later == 0 else 3.5,
+            later=later,
         ),
     ]
 
 
-_RULES = [
-    _Rule(12 * 31, lambda days: days.month * 31 + days.day, lambda case: f"{case % 31 + 1} {MONTH_NAMES[case // 31]}"),
+_MONTHLY_RULES = [
     _Rule(31, lambda days: days.day, lambda case: f"day {case + 1} of each month"),
     _Rule(
         _LAST_DAYS,
@@ -100,35 +108,58 @@ _RULES = [
         lambda days: np.where(days.to_end < 7, days.weekday, -1),
         lambda case: f"the last {_WEEKDAYS[case]} of each month",
     ),
-    _Rule(_BEFORE_EASTER + _AFTER_EASTER, _from_easter, _easter_name),
-    *(rule for later in range(_DAYS_AFTER + 1) for rule in _weekday_rules(later)),
 ]
-_FIRST_CODES = 1 + offsets_of([rule.size for rule in _RULES])
+# Weekly rows cannot tell a day from its neighbours, and need only these.
+_COARSE_RULES = [
+    _Rule(DATES, lambda days: days.month * 31 + days.day, lambda case: f"{case % 31 + 1} {MONTH_NAMES[case // 31]}"),
+    *(rule._replace(is_yearly=False) for rule in _MONTHLY_RULES),
+    *_weekday_rules(0),
+]
+_RULES = [
+    *_COARSE_RULES,
+    _Rule(_BEFORE_EASTER + _AFTER_EASTER, _from_easter, _easter_name, oddness=0.5),
+    *(rule for later in range(1, _DAYS_AFTER + 1) for rule in _weekday_rules(later)),
+]
+_FIRST_EVENTS = offsets_of([rule.size for rule in _RULES])
 
 
 @lru_cache(maxsize=8)
-def event_codes(first: int, last: int) -> Ints:
-    """(days, rules): the number of the event that each day is under each rule, or 0 for none. Days count from 1970."""
-    shifted = {later: _Days(np.arange(first, last + 1) - later) for later in range(_DAYS_AFTER + 1)}
-    cases = (rule.case(shifted[rule.later]) for rule in _RULES)
-    return np.column_stack(
-        [
-            np.where((case >= 0) & (case < rule.size), start + case, 0)
-            for case, rule, start in zip(cases, _RULES, _FIRST_CODES, strict=False)
-        ]
+def rule_days(first: int, stop: int, is_coarse: bool) -> RuleDays:
+    """Every case of every rule, between those days."""
+    rules, numbers = _COARSE_RULES if is_coarse else _RULES, np.arange(first, stop)
+    shifted = {later: _Days(numbers - later) for later in {rule.later for rule in rules}}
+    counts, days = [], []
+    for rule in rules:
+        cases = rule.case(shifted[rule.later])
+        applies = (cases >= 0) & (cases < rule.size)
+        counts.append(np.bincount(cases[applies], minlength=rule.size))
+        days.append(numbers[applies][np.argsort(cases[applies].astype(np.int16), kind="stable")])
+    sizes = [rule.size for rule in rules]
+    return RuleDays(
+        offsets_of(np.concatenate(counts)),
+        np.concatenate(days),
+        np.repeat([rule.is_yearly for rule in rules], sizes),
+        np.repeat([rule.oddness for rule in rules], sizes),
     )
 
 
-@cache
-def event_priors() -> Floats:
-    """For each code."""
-    priors = np.append(0.0, np.repeat([rule.prior for rule in _RULES], [rule.size for rule in _RULES]))
-    for rule, start in zip(_RULES, _FIRST_CODES, strict=False):
-        if rule.size > _THANKSGIVING and rule.later:  # Black Friday and Cyber Monday are no accident
-            priors[start + _THANKSGIVING] = 1.0
-    return priors
+def rule_name(event: int) -> str:
+    place = int(np.searchsorted(_FIRST_EVENTS, event, side="right")) - 1
+    return _RULES[place].name(int(event - _FIRST_EVENTS[place]))
 
 
-def event_name(code: int) -> str:
-    place = int(np.searchsorted(_FIRST_CODES, code, side="right")) - 1
-    return _RULES[place].name(int(code - _FIRST_CODES[place]))
+def well_known_days(years: Ints) -> dict[str, Ints]:
+    """The days that move trade in much of the world, whether or not they are holidays there."""
+    januaries = (years - 1970) * 12
+    easter, christmas = easter_sundays(years), month_starts(januaries + 11) // DAY + 24
+    novembers = (month_starts(januaries + 10) // DAY).astype("M8[D]")
+    thanksgiving = np.busday_offset(novembers, 3, roll="forward", weekmask="Thu").astype(np.int64)
+    return {
+        "Easter": easter,
+        "Good Friday": easter - 2,
+        "Black Friday": thanksgiving + 1,
+        "Cyber Monday": thanksgiving + 4,
+        "24 December": christmas - 1,
+        "Christmas Day": christmas,
+        "New Year's Day": month_starts(januaries) // DAY,
+    }

@@ -72,7 +72,7 @@ def _named(found: Components, panel: Panel) -> dict[Any, Floats]:
     given = panel.inputs.shape[1]
     columns: dict[Any, Any] = defaultdict(float, {"trend": found.trend})
     columns |= {f"season_{period:.5g}": found.seasons[period] for period in sorted(found.seasons)}
-    columns["holidays"] = found.events + found.inputs[:, given:].sum(axis=1)
+    columns["holidays"] = found.events
     for column, values in zip(panel.input_columns[:given], found.inputs.T, strict=False):
         columns[input_name(column.name)] = columns[input_name(column.name)] + values
     return dict(columns) | {"closed": found.closed}

@@ -1,0 +1,292 @@
+"""Propose the terms that would explain most of what a regression has left, without fitting any of them.
+
+A term x would gain about (x'W'e)^2 / (|Wx|^2 scale^2), for the innovations e. The numerator of a box or a ramp is a
+difference of running sums over the days around the event, and the denominator comes from the shapes' table. A term must
+also gain enough on the clipped innovations, which one wild row cannot bring about, and must have shown more than once,
+unless it is a named event's own days.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from yoin._base import Floats, Ints
+from yoin._simd.compiler import inline, kernel
+from yoin.forecasting.preprocessing.calendar.almanac import Almanac, EventTable, Periods
+from yoin.forecasting.preprocessing.calendar.shapes import BEFORE, WIDTH, Shapes
+from yoin.forecasting.preprocessing.calendar.terms import MAX_TERMS, Noise, Sample, Terms
+from yoin.timeseries.calendars.day_rules import DATES
+
+FURTHER_SHAPE = 12.0  # the threshold of a shape, once its event is known to matter
+ALWAYS_TRIED = 6.0  # events with no higher a threshold are few, and their days too dense for the table's energies
+MAX_PROPOSALS, MAX_RULES = 20, 6
+SLACK = 0.7  # of its threshold: the gains are rough, and the regression has the last word
+RECURS = 0.3  # of the product that reaches its threshold must come from other times than its best; two alike give 0.5
+RULE_SLACK = 0.5  # one day shows only a part of a longer event
+_CLIPPED_GAIN, _CLIPPED_MEAN = 4.0, 0.92  # a squared normal variable that is clipped at the first has the second mean
+
+
+class _Best(NamedTuple):
+    """The highest scores so far, falling, and for each its event, shape and threshold."""
+
+    scores: Floats
+    entries: Floats
+
+
+class _Scratch(NamedTuple):
+    sums: Floats  # (4, WIDTH + 1): running sums of the pulls and of the clipped pulls, and of each times the day
+    energies: Floats
+    rule_gains: Floats
+    rules: _Best
+    shapes: _Best
+    proposals: _Best
+
+
+def propose(almanac: Almanac, sample: Sample, noise: Noise, pulls: Floats, terms: Terms, chosen: Ints) -> None:
+    """Add to the chosen windows' terms."""
+    # The longer the rows, the rougher the gains, and the cheaper it is to try more of an event's shapes.
+    tries = 6 if almanac.spans.months else 4
+    scratch = _Scratch(
+        np.zeros((4, WIDTH + 1)),
+        np.zeros(len(almanac.shapes.costs)),
+        np.zeros(len(almanac.kinds)),
+        *(_Best(np.zeros(count), np.zeros((count, 3))) for count in (MAX_RULES, tries, MAX_PROPOSALS)),
+    )
+    ranges = int(almanac.users[1]), int(almanac.users[-1])
+    _propose(almanac.periods, almanac.events, almanac.shapes, *ranges, sample, noise, pulls, terms, chosen, scratch)
+
+
+@kernel
+def _propose(
+    periods: Periods,
+    events: EventTable,
+    shapes: Shapes,
+    shared_events: int,
+    first_rule: int,
+    sample: Sample,
+    noise: Noise,
+    pulls: Floats,
+    terms: Terms,
+    chosen: Ints,
+    scratch: _Scratch,
+) -> None:
+    proposals, rules = scratch.proposals, scratch.rules
+    for window in chosen:
+        _empty(proposals)
+        _empty(rules)
+        _rule_gains(periods, events, shapes, first_rule, sample, noise, pulls, window, scratch.rule_gains)
+        inflation = _inflation(scratch.rule_gains[first_rule : first_rule + DATES])
+        for rule in range(first_rule, len(events.thresholds)):
+            margin = scratch.rule_gains[rule] - RULE_SLACK * inflation * events.thresholds[rule]
+            if margin > 0:
+                _offer(rules, margin, rule, 0, 0.0)
+
+        own_first, own_stop = sample.own_events[window, 0], sample.own_events[window, 1]
+        named, own, held = shared_events, own_stop - own_first, terms.counts[window]
+        # The named events, the series' own, the rules that are in the regression, and the best of the others.
+        for place in range(named + own + held + MAX_RULES):
+            if place < named + own:
+                event = place if place < named else own_first + place - named
+            elif place < named + own + held:
+                event = terms.events[window, place - named - own]
+                if event < first_rule or _has_event(terms, window, place - named - own, event):
+                    continue
+            else:
+                rank = place - named - own - held
+                event = int(rules.entries[rank, 0])
+                if rules.scores[rank] == -np.inf or _has_event(terms, window, held, event):
+                    continue
+            if events.thresholds[event] <= ALWAYS_TRIED:
+                if not _has_event(terms, window, held, event):
+                    _offer(proposals, np.inf, event, 0, events.thresholds[event])
+                continue
+            _fold(periods, events, shapes, sample, noise, pulls, window, event, scratch)
+            _best_shapes(events, shapes, terms, window, event, noise.scales[window], inflation, scratch)
+            for rank in range(len(scratch.shapes.scores)):  # one event's runners-up must not crowd out the others
+                score, entry = scratch.shapes.scores[rank] / (1 + 2 * rank), scratch.shapes.entries[rank]
+                shape, threshold = int(entry[1]), entry[2]
+                if score == -np.inf:
+                    break
+                least = RECURS * noise.scales[window] * np.sqrt(threshold * scratch.energies[shape])
+                is_named_day = event < first_rule and shape == 0
+                if (
+                    is_named_day
+                    or _without_best_time(periods, events, shapes, sample, pulls, window, event, shape) > least
+                ):
+                    _offer(proposals, score, event, shape, threshold)
+
+        for rank in range(min(MAX_PROPOSALS, MAX_TERMS - held)):
+            if proposals.scores[rank] > -np.inf:
+                term, entry = terms.counts[window], proposals.entries[rank]
+                terms.events[window, term], terms.shapes[window, term] = int(entry[0]), int(entry[1])
+                terms.thresholds[window, term] = entry[2]
+                terms.counts[window] += 1
+
+
+@inline
+def _rule_gains(
+    periods: Periods,
+    events: EventTable,
+    shapes: Shapes,
+    first_rule: int,
+    sample: Sample,
+    noise: Noise,
+    pulls: Floats,
+    window: int,
+    gains: Floats,
+) -> None:
+    """Of each rule's days alone, on the clipped innovations; NaN for a rule that was not seen."""
+    start, first = sample.offsets[window], sample.first_periods[window]
+    first_day, stop_day = periods.edges[first], periods.edges[first + sample.offsets[window + 1] - start]
+    lag, row_days = sample.lags[window], shapes.energies.shape[1]
+    unit = shapes.energies[noise.models[window], 0, 0] * (row_days * noise.scales[window]) ** 2
+    for rule in range(first_rule, len(gains)):
+        total, count = 0.0, 0
+        for date in range(events.offsets[rule], events.offsets[rule + 1]):
+            day = events.days[date] + lag
+            if first_day <= day < stop_day:
+                row = start + periods.of_day[day] - first
+                total, count = total + pulls[1, row], count + sample.is_seen[row]
+        gains[rule] = total * total / (count * unit)
+
+
+@inline
+def _inflation(gains: Floats) -> float:
+    """How much more than chance the year's ordinary dates gain, as in genomic control.
+
+    A yearly season that is too rough for the background lifts them all, and makes no event of any.
+    """
+    inflation = 1.0
+    for _ in range(3):
+        total, count = 0.0, 0
+        for gain in gains:
+            if gain >= 0:
+                total, count = total + min(gain, _CLIPPED_GAIN * inflation), count + 1
+        inflation = max(total / max(count, 1) / _CLIPPED_MEAN, 1.0)
+    return inflation
+
+
+@inline
+def _fold(
+    periods: Periods,
+    events: EventTable,
+    shapes: Shapes,
+    sample: Sample,
+    noise: Noise,
+    pulls: Floats,
+    window: int,
+    event: int,
+    scratch: _Scratch,
+) -> None:
+    """Add up the pulls on each day around the event, and its shapes' energies, over all the times that it fell."""
+    sums, energies, count = scratch.sums, scratch.energies, events.shape_counts[event]
+    start, first = sample.offsets[window], sample.first_periods[window]
+    first_day, stop_day = periods.edges[first], periods.edges[first + sample.offsets[window + 1] - start]
+    low, high = (BEFORE, BEFORE + 1) if count == 1 else (0, WIDTH)
+    for place in range(WIDTH + 1):
+        sums[0, place], sums[1, place] = 0.0, 0.0
+    for shape in range(count):
+        energies[shape] = 0.0
+    for date in range(events.offsets[event], events.offsets[event + 1]):
+        anchor, weight, seen = events.days[date] + sample.lags[window], events.weights[date], 0
+        if not first_day <= anchor < stop_day:
+            continue
+        for place in range(max(low, first_day - anchor + BEFORE), min(high, stop_day - anchor + BEFORE)):
+            period = periods.of_day[anchor + place - BEFORE]
+            row, share = start + period - first, weight * periods.shares[period]
+            sums[0, place + 1] += share * pulls[0, row]
+            sums[1, place + 1] += share * pulls[1, row]
+            seen += sample.is_seen[row] and place >= BEFORE
+        if seen:
+            phase = min(anchor - periods.edges[periods.of_day[anchor]], shapes.energies.shape[1] - 1)
+            own = shapes.energies[noise.models[window], phase]
+            for shape in range(count):
+                energies[shape] += weight * weight * own[shape]
+    for kind in range(2):
+        for place in range(WIDTH):
+            sums[2 + kind, place + 1] = sums[2 + kind, place] + (place - BEFORE) * sums[kind, place + 1]
+            sums[kind, place + 1] += sums[kind, place]
+
+
+@inline
+def _best_shapes(
+    events: EventTable,
+    shapes: Shapes,
+    terms: Terms,
+    window: int,
+    event: int,
+    scale: float,
+    inflation: float,
+    scratch: _Scratch,
+) -> None:
+    _empty(scratch.shapes)
+    shape_threshold = events.shape_thresholds[event]
+    for term in range(terms.counts[window]):
+        if events.families[terms.events[window, term]] == events.families[event]:
+            shape_threshold = min(shape_threshold, FURTHER_SHAPE)
+    for shape in range(events.shape_counts[event] if scratch.energies[0] > 0 else 0):
+        threshold = inflation * (shape_threshold + shapes.costs[shape] if shape else events.thresholds[event])
+        unit = scratch.energies[shape] * scale * scale
+        if _product(scratch.sums, 1, shapes, shape) ** 2 > SLACK * threshold * unit:
+            gain = _product(scratch.sums, 0, shapes, shape) ** 2 / unit
+            _offer(scratch.shapes, gain - threshold, event, shape, threshold)
+
+
+@inline
+def _without_best_time(
+    periods: Periods,
+    events: EventTable,
+    shapes: Shapes,
+    sample: Sample,
+    pulls: Floats,
+    window: int,
+    event: int,
+    shape: int,
+) -> float:
+    """The size of a term's product with the pulls, less what the one time that adds most to it adds."""
+    start, first = sample.offsets[window], sample.first_periods[window]
+    first_day, stop_day = periods.edges[first], periods.edges[first + sample.offsets[window + 1] - start]
+    total, highest, lowest = 0.0, 0.0, 0.0
+    for date in range(events.offsets[event], events.offsets[event + 1]):
+        anchor, product = events.days[date] + sample.lags[window], 0.0
+        for day in range(max(anchor + shapes.firsts[shape], first_day), min(anchor + shapes.stops[shape], stop_day)):
+            height = events.weights[date] * (shapes.intercepts[shape] + shapes.slopes[shape] * (day - anchor))
+            product += height * periods.shares[periods.of_day[day]] * pulls[0, start + periods.of_day[day] - first]
+        total, highest, lowest = total + product, max(highest, product), min(lowest, product)
+    return total - highest if total > 0 else lowest - total
+
+
+@inline
+def _product(sums: Floats, kind: int, shapes: Shapes, shape: int) -> float:
+    first, stop = shapes.firsts[shape] + BEFORE, shapes.stops[shape] + BEFORE
+    flat, sloped = sums[kind, stop] - sums[kind, first], sums[2 + kind, stop] - sums[2 + kind, first]
+    return float(shapes.intercepts[shape] * flat + shapes.slopes[shape] * sloped)
+
+
+@inline
+def _has_event(terms: Terms, window: int, count: int, event: int) -> bool:
+    """Among the window's first `count` terms."""
+    found = False
+    for term in range(count):
+        found |= terms.events[window, term] == event
+    return found
+
+
+@inline
+def _empty(best: _Best) -> None:
+    for rank in range(len(best.scores)):
+        best.scores[rank] = -np.inf
+
+
+@inline
+def _offer(best: _Best, score: float, event: int, shape: int, threshold: float) -> None:
+    rank = len(best.scores) - 1
+    if not score > best.scores[rank]:
+        return
+    while rank and score > best.scores[rank - 1]:
+        best.scores[rank] = best.scores[rank - 1]
+        for field in range(3):
+            best.entries[rank, field] = best.entries[rank - 1, field]
+        rank -= 1
+    best.scores[rank] = score
+    best.entries[rank, 0], best.entries[rank, 1], best.entries[rank, 2] = event, shape, threshold

@@ -34,7 +34,7 @@ from yoin.reservoir.layers.layer import Layer, Sequences
 from yoin.reservoir.layers.reservoir import Seed
 from yoin.reservoir.layers.stacking import Layers, fitted_layers, stack_of
 from yoin.reservoir.search.family import Family
-from yoin.reservoir.search.strategy import search
+from yoin.reservoir.search.simulation_search import search_simulations
 from yoin.reservoir.search.task import Task
 
 _BATCH = 2048  # sequences pooled at a time
@@ -395,5 +395,6 @@ def _best_pooling(found: Floats, lengths: NDArray[np.int64], members: Floats) ->
 
 def _searched(layers: list[Layer], task: Task, ridge: float | str) -> tuple[list[Layer], float | str]:
     family = Family(layers, task.inputs)
-    settings = search(family, task, {} if is_auto(ridge) else {"ridge": ridge})
-    return (layers, ridge) if settings is None else (family.layers(settings), settings.ridge)
+    fixed = {"noise": 0.0} | ({} if is_auto(ridge) else {"ridge": float(ridge)})
+    choice = search_simulations(family, task, fixed, feedback=[False], may_be_linear=False)
+    return (layers, ridge) if choice is None else (family.layers(choice.best), choice.best.ridge)

@@ -437,6 +437,9 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         fixed = design(options, self.columns_, rows)
         network = fixed.network
         self._keep_layers(fixed.layers)
+        if network.fed_back:  # then a y that resembles X's next rows closes no second loop
+            self.columns_ = self.columns_._replace(sources=np.full_like(self.columns_.sources, -1))
+        self.held_out_errors_ = fixed.errors
         self.centre_, self.scale_, self.rest_ = network.centre, network.scale, network.rest
         self.passed_, self.settings_, self.washout_ = network.stack.passed, fixed.chosen, fixed.washout
         self.sums_, self.noise_scales_, self.noise_seed_ = fixed.sums, fixed.noise_scales, options.noise_seed

@@ -18,7 +18,7 @@ def regressor(model: Tree) -> Tree:
             "learns_next_row": learned.pop("learns_next_row"),
             "flat_target": learned.pop("flat_target"),
         }
-        learned["rest"] = None
+        learned.update(rest=None, held_out_errors={"pairs": []})
     return model
 
 

@@ -142,6 +142,7 @@ MODELS = [
             "columns": _COLUMNS,
             "reservoir": VALUE,
             "settings": VALUE,
+            "held_out_errors": VALUE,
             "passed": WHOLE,
             "centre": Array("features"),
             "scale": Array("features"),

@@ -46,6 +46,9 @@ class Stack(NamedTuple):
     def is_float32(self) -> bool:
         return any(isinstance(layer, Network) and layer.weights.dtype == np.float32 for layer in self.layers)
 
+    def in_float32(self) -> "Stack":
+        return self._replace(layers=[each.in_float32() if isinstance(each, Network) else each for each in self.layers])
+
     def check(self, features: int) -> None:
         """The kernels trust that each layer has as many inputs as it is given, which an edit may have broken."""
         given = [features, *(layer.size for layer in self.layers[:-1])]

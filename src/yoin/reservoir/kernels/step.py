@@ -49,6 +49,11 @@ class Network(NamedTuple):
         recurrent = len(self.weights) if self.weight_panels is None else self.weight_panels.size // 4
         return recurrent + (self.input_weights.size if self.input_panels is None else self.input_panels.size // 4)
 
+    def in_float32(self) -> "Network":
+        names = "weights", "input_weights", "bias", "leak", "weight_panels", "input_panels"
+        arrays = {name: values for name in names if (values := getattr(self, name)) is not None}
+        return self._replace(**{name: values.astype(np.float32) for name, values in arrays.items()})
+
     def scratch_alone(self) -> Floats:
         """Room for `step_alone`'s three vectors."""
         return aligned_zeros(3, len(self.leak), self.weights.dtype)

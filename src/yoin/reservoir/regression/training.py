@@ -16,6 +16,7 @@ from yoin.reservoir.network import FittedNetwork
 from yoin.reservoir.regression.columns import Rows
 from yoin.reservoir.regression.feedback import held_over_gaps, teacher_forced
 from yoin.reservoir.search.noise import with_noise
+from yoin.reservoir.search.task import clear_of_gaps
 
 Sums = StreamingRidge | RecursiveRidge
 
@@ -50,8 +51,9 @@ class Trainer(NamedTuple):
         # A gap feeds back the prediction, for which the first call has no readout yet.
         if self.is_first:
             outputs = list(map(held_over_gaps, rows.targets, befores))
-            lesson = self._learn_with_feedback(rows, outputs, starts, washouts)
-            network = with_readout(network, lesson.readout)
+            clear = [np.where(clear_of_gaps(targets)[:, None], targets, np.nan) for targets in rows.targets]
+            first_pass = self._learn_with_feedback(Rows(rows.inputs, clear), outputs, starts, washouts)
+            network = with_readout(network, first_pass.readout)
         for _ in range(_GAP_PASSES if self.is_first else 1):
             predictions = map(network.simulate, rows.inputs, starts[:, None].copy(), rows.targets)
             outputs = [

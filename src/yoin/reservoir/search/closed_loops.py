@@ -11,8 +11,8 @@ from yoin.reservoir.kernels.washout import forgetting_time
 from yoin.reservoir.layers.reservoir import Reservoir
 from yoin.reservoir.search.family import Family
 from yoin.reservoir.search.hyperparameters import USUAL, Hyperparameters
+from yoin.reservoir.search.loop_search import search_loops
 from yoin.reservoir.search.noise import noise_scales, with_noise
-from yoin.reservoir.search.strategy import search
 from yoin.reservoir.search.task import Task
 
 
@@ -31,7 +31,7 @@ def closed_loop_settings(
     """
     task = _loop_task(rows, trusted, seed)
     family = Family([Reservoir(units=units, random_state=seed)], task.inputs)
-    return search(family, task, {}, effort) or USUAL
+    return search_loops(family, task, {}, effort) or USUAL
 
 
 @serial_blas()

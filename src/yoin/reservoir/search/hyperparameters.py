@@ -1,4 +1,4 @@
-"""The settings that a search chooses among, and the lists that it starts from."""
+"""The candidates that a search chooses among, and the lists that it starts from."""
 
 from typing import Any, NamedTuple
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from yoin.reservoir.layers.reservoir import Reservoir
 
+MIN_ROWS = 40  # with a target: on fewer, a search would only choose by chance
+
 
 class Hyperparameters(NamedTuple):
-    """What a search chose."""
+    """A reservoir's, with its training noise and its ridge."""
 
     spectral_radius: float
     input_scale: float  # over the root of the number of columns, for standardised input
@@ -16,6 +18,12 @@ class Hyperparameters(NamedTuple):
     bias_scale: float
     noise: float = 0.0
     ridge: float | str = "auto"
+    feedback_scale: float = 0.0  # as `input_scale`, for the outputs that are fed back; 0 for no feedback
+    inhibition: tuple[float, float] | None = None  # a two-tanh cell's a_inh and b_inh, if not those that were given
+
+    @property
+    def feedback(self) -> bool:
+        return self.feedback_scale > 0
 
     def parameters(self, units: int, features: int) -> dict[str, Any]:
         """For a `Reservoir`."""
@@ -29,6 +37,23 @@ class Hyperparameters(NamedTuple):
 
     def reservoir(self, units: int, features: int, seed: int) -> Reservoir:
         return Reservoir(units=units, random_state=seed, **self.parameters(units, features))
+
+
+class Linear(NamedTuple):
+    """A linear model on the latest rows: a finite impulse response, or with feedback an ARX model."""
+
+    lags: int
+    feedback: bool
+    noise: float = 0.0
+    ridge: float | str = "auto"
+
+
+Candidate = Hyperparameters | Linear
+
+
+class Choice(NamedTuple):
+    best: Candidate
+    errors: dict[str, float]  # on held-out rows, of the best "reservoir" and the best "linear" model
 
 
 def tidy(value: float) -> float:
@@ -57,19 +82,25 @@ CLOSED_LOOP = [
     USUAL,
     Hyperparameters(0.3, 1.5, (1.0, 1.0), 1.0, 1e-3),
 ]
+# These two were picked greedily from random ones, each for what it added on two dozen simulated plants.
 OPEN_LOOP = [
-    USUAL,
-    Hyperparameters(0.9, 1e-3, (1.0, 1.0), 0.3),  # nearly quadratic, with a long memory
-    Hyperparameters(0.7, 0.6, (0.1, 1.0), 1.3),
-    Hyperparameters(0.95, 1e-6, (1.0, 1.0), 0.0),  # linear
-    Hyperparameters(0.0, 0.5, (1.0, 1.0), 1.0),
-    Hyperparameters(0.95, 0.05, (1.0, 1.0), 0.2),
-    Hyperparameters(0.3, 0.2, (1.0, 1.0), 1.0),
-    Hyperparameters(0.5, 2.0, (1.0, 1.0), 1.0),
-    Hyperparameters(0.9, 0.1, (0.01, 1.0), 0.5),
-    Hyperparameters(0.9, 1.5, (0.01, 0.3), 1.0),
-    Hyperparameters(0.5, 0.3, (0.3, 0.3), 1.0),
-    Hyperparameters(0.95, 0.01, (0.002, 0.1), 0.3),
-    Hyperparameters(1.2, 1.0, (0.5, 0.5), 0.5),
+    Hyperparameters(0.7, 0.6, (0.1, 1.0), 0.5, 1e-2),
+    Hyperparameters(0.9, 5e-3, (1.0, 1.0), 0.3, 3e-3),  # nearly quadratic, with a long memory
+    Hyperparameters(0.3, 0.7, (0.3, 1.0), 1.0, 1e-2),
+    Hyperparameters(0.9, 0.2, (0.02, 0.2), 1.0, 3e-2),
+    Hyperparameters(0.97, 0.05, (0.3, 0.3), 0.3, 3e-2),
+    Hyperparameters(0.7, 0.9, (0.02, 0.2), 0.3, 3e-3),
+    Hyperparameters(0.95, 0.2, (1.0, 1.0), 0.3, 3e-3),
+    Hyperparameters(0.5, 2.0, (1.0, 1.0), 1.0, 3e-3),
+]
+WITH_FEEDBACK = [
+    Hyperparameters(0.1, 0.02, (0.3, 1.0), 1.0, 3e-3, feedback_scale=0.08),  # a few lags, and a mild curve
+    Hyperparameters(0.2, 0.5, (0.02, 1.0), 1.0, 1e-2, feedback_scale=0.6),
+    Hyperparameters(0.9, 0.1, (1.0, 1.0), 0.6, 2e-2, feedback_scale=0.02),
+    Hyperparameters(0.1, 0.05, (0.02, 0.2), 1.0, 3e-2, feedback_scale=0.2),
+    Hyperparameters(0.1, 0.1, (1.0, 1.0), 0.6, 1e-2, feedback_scale=0.7),
+    Hyperparameters(0.5, 0.02, (0.3, 1.0), 1.0, 1e-2, feedback_scale=0.1),
+    Hyperparameters(0.2, 0.4, (0.3, 1.0), 1.0, 5e-3, feedback_scale=0.04),
+    Hyperparameters(0.1, 0.03, (0.02, 1.0), 0.6, 1e-2, feedback_scale=0.03),
 ]
 NOISES = [0.0, 1e-7, 1e-6, 1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2]  # for layers with no settings of their own

@@ -1,4 +1,6 @@
-"""How well one choice of settings does: on rows that its readout has not seen, and in closed loop."""
+"""How well a candidate continues a series by itself, in closed loops on rows that its readout has not seen."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +18,9 @@ from yoin.reservoir.search.hyperparameters import tidy
 from yoin.reservoir.search.noise import noise_scales, with_noise
 from yoin.reservoir.search.task import Task
 
-_HORIZON, _LONG_HORIZON = 400, 1000
+_HORIZON, _LONG_HORIZON = 400, 1000  # steps: several Lyapunov times at usual rates of sampling
 # Cross-validation takes the rows for independent and knows nothing of feedback, so larger ridges are tried too.
-_OPEN_FACTORS, _CLOSED_FACTORS = (1e2, 1e4, 1e6, 1e9), (1.0, 1e4)
+_RIDGE_FACTORS = (1.0, 1e4)
 _EXACT = 1e-9  # errors below this are a tie
 _FAR = 8  # standard deviations of error, at which a loop has left the data
 _FAR_COST = 0.8  # the share of its worth that a loop then loses
@@ -26,13 +28,23 @@ _FAR_COST = 0.8  # the share of its worth that a loop then loses
 _NOISY, _ONE_STEP_WEIGHT = 0.05, 0.3
 _MEASURED = 0.1  # a one-step error, in standard deviations, that no clean simulation has
 _SAFER_FACTORS = tuple(10.0**power for power in range(13))
+_FLOAT32 = float(np.finfo(np.float32).eps)
 
 
-class Scorer:
+class OneStep(NamedTuple):
+    """Of a readout on the held-out rows, in the targets' standard deviations."""
+
+    ridge: float
+    error: float  # the root mean square
+    median_error: float
+    rounding: float  # what float32 would add: eps sqrt(sum of w^2 mean r^2), over the units
+
+
+class LoopScorer:
     """Its scores are costs: lower is better."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self.is_closed = task, task.is_closed
+        self.task = task
         lengths = np.array([len(sequence) for sequence in task.inputs])
         self._inputs, self._targets = np.concatenate(task.inputs), np.concatenate(task.targets)
         self._ages, self._lengths = ranges(np.zeros_like(lengths), lengths), np.repeat(lengths, lengths)
@@ -49,16 +61,15 @@ class Scorer:
         sums = self._sums(states, settled & ~self._held_out, ridge)
         if not (sums.rows and len(tested)):
             return np.inf, ridge
-        factors = () if not is_auto(ridge) else _CLOSED_FACTORS if self.is_closed else _OPEN_FACTORS
+        factors = () if not is_auto(ridge) else _RIDGE_FACTORS
         readouts = sums.solve_along(factors)
         ridges = [ridge, *(tidy(readout.ridge[0]) for readout in readouts[1:])]
-        if self.is_closed and factors:  # a loop's ridge must be the very one that was tried
+        if factors:  # a loop's ridge must be the very one that was tried
             readouts, ridges = readouts[1:], ridges[1:]
 
-        costs = self._one_step_errors(readouts, states, tested)
-        if self.is_closed:
-            loops = self._loop_costs(stack, readouts, states, tested, _HORIZON)
-            costs = loops + _ONE_STEP_WEIGHT * np.log(np.hypot(1, costs / _NOISY))
+        one_step = self._one_step_errors(readouts, states, tested)
+        loops = self._loop_costs(stack, readouts, states, tested, _HORIZON)
+        costs = loops + _ONE_STEP_WEIGHT * np.log(np.hypot(1, one_step / _NOISY))
         best = int(np.nan_to_num(costs, nan=np.inf).argmin())
         return float(np.nan_to_num(costs[best], nan=np.inf)), ridges[best]
 
@@ -80,6 +91,23 @@ class Scorer:
         errors = self._one_step_errors(readouts, states, np.flatnonzero(settled & self._held_out))
         return max(ridge, tidy(readouts[errors.argmin()].ridge[0])) if errors.min() > _MEASURED else ridge
 
+    def one_step(
+        self, stack: Stack, noise: float, ridge: float | str, factors: tuple[float, ...] = ()
+    ) -> list[OneStep]:
+        """At the ridge, and then at each of `factors` times it."""
+        settled, states = self._settled(stack), self._states(stack, noise, ~self._held_out)
+        sums, tested = self._sums(states, settled & ~self._held_out, ridge), np.flatnonzero(settled & self._held_out)
+        if not (sums.rows and len(tested)):
+            return [OneStep(0.0, np.inf, 0.0, 0.0)]
+        seen, found = states[tested], []
+        sizes = np.mean(np.square(seen, dtype=np.float64), axis=0)
+        for readout in sums.solve_along(factors):
+            misses = np.abs(seen @ readout.weights + readout.intercept - self._targets[tested]) / self._scale
+            rounding = _FLOAT32 * np.sqrt(np.mean(sizes @ np.square(readout.weights / self._scale)))
+            measures = readout.ridge[0], np.sqrt(np.mean(misses**2)), np.median(misses), rounding
+            found.append(OneStep(*map(float, measures)))
+        return found
+
     def _one_step_errors(self, readouts: list[Readout], states: Floats, rows: Ints) -> Floats:
         seen, wanted = states[rows], self._targets[rows]
         misses = [(seen @ readout.weights + readout.intercept - wanted) / self._scale for readout in readouts]
@@ -99,8 +127,7 @@ class Scorer:
         return stack.states(split_like(inputs, self.task.inputs))
 
     def _sums(self, states: Floats, rows: Bools, ridge: float | str) -> StreamingRidge:
-        is_pooled = self.is_closed or not is_auto(ridge)
-        sums = StreamingRidge(ridge, states.shape[1], len(self._scale), pooled=is_pooled)
+        sums = StreamingRidge(ridge, states.shape[1], len(self._scale), pooled=True)
         sums.add(states[rows], self._targets[rows])
         return sums
 

@@ -1,0 +1,143 @@
+"""Find the model that best maps inputs to outputs: a reservoir with or without output feedback, or a linear model.
+
+Listed candidates of each kind are scored, and then neighbours of the best, one hyperparameter at a time. Errors on a
+few folds are uncertain, and new data is seldom just like the old. So of candidates that nearly tie, the simplest and
+most regularised wins: the cost is the logarithm of the error, plus a small price for each freedom.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from yoin._base.progress import progress
+from yoin._base.threads import map_on_threads, serial_blas
+from yoin.errors import RunError
+from yoin.reservoir.search import moves
+from yoin.reservoir.search.family import Family
+from yoin.reservoir.search.hyperparameters import (
+    MIN_ROWS,
+    NOISES,
+    OPEN_LOOP,
+    USUAL,
+    WITH_FEEDBACK,
+    Candidate,
+    Choice,
+    Hyperparameters,
+    Linear,
+    tidy,
+)
+from yoin.reservoir.search.simulation_scoring import LEAST_SHARE, SimulationScorer
+from yoin.reservoir.search.task import Task
+
+# Prices, as shares of the error. They are heuristics, which did best on two dozen simulated plants.
+_FOR_A_DECADE_LESS_RIDGE, _FOR_A_DECADE_LESS_NOISE, _FOR_TWICE_THE_LAGS = 0.01, 0.01, 0.01
+_FOR_FEEDBACK, _FOR_A_RESERVOIR = 0.03, 0.05
+_NO_NOISE = 1e-4  # any less costs the same
+_EXACT = 1e-6  # errors below this are a tie
+
+# Four ridges on each of four folds fill the lanes. These span all that are of use; then they close in on the best.
+_FIRST_SHARES, _LINEAR_SHARES = np.array([1e-12, 1e-9, 1e-6, 1e-3]), np.array([1e-12, 1e-5, 1e-3, 3e-2])
+_NEARBY = np.array([1 / 30, 1, 30, 1000])
+_PROBES, _HOPELESS = 4, 0.6  # a kind is given up if its first few all cost so much more than the best
+_SMALL, _ROUNDS_IF_SMALL = 64, 3  # units. A small reservoir is quick to score, and more depends on its settings
+_LAGS_WITH_FEEDBACK, _LAGS_WITHOUT = (1, 2, 4, 8, 16, 32), (1, 8, 32, 100)
+
+
+class _Result(NamedTuple):
+    """Of a candidate at its best ridge."""
+
+    cost: float
+    error: float
+    share: float
+    ridge: float
+
+
+class _Trials:
+    """The candidates that have been scored."""
+
+    def __init__(self, family: Family, scorer: SimulationScorer, fixed: dict[str, Any]) -> None:
+        self._family, self._scorer, self._fixed = family, scorer, fixed
+        self.results: dict[Candidate, _Result] = {}
+
+    def add(self, candidates: Sequence[Candidate], near: Candidate | None = None) -> None:
+        """Score those that are new, at ridges around that of `near`."""
+        wanted = dict.fromkeys(candidate._replace(**self._fixed) for candidate in candidates)
+        new = [candidate for candidate in wanted if candidate not in self.results]
+        share = None if near is None else max(self.results[near].share, LEAST_SHARE / _NEARBY[0])
+        self.results.update(zip(new, map_on_threads(lambda each: self._result(each, share), new), strict=True))
+
+    def best(self, kind: Any = object, feedback: bool | None = None) -> Candidate | None:
+        suited = [each for each in self.results if isinstance(each, kind) and feedback in (None, each.feedback)]
+        finite = [each for each in suited if self.results[each].cost < np.inf]
+        return min(finite, key=lambda each: self.results[each].cost, default=None)
+
+    def cost(self, candidate: Candidate | None) -> float:
+        return np.inf if candidate is None else self.results[candidate].cost
+
+    def _result(self, candidate: Candidate, share: float | None) -> _Result:
+        first_shares = _LINEAR_SHARES if isinstance(candidate, Linear) else _FIRST_SHARES
+        shares = first_shares if share is None else share * _NEARBY
+        with suppress(RunError):  # a cell without a bound may overflow under some settings
+            stack = self._family.stack(candidate)
+            score = self._scorer.score(stack, candidate.feedback, candidate.noise, shares, self._fixed.get("ridge"))
+            costs = np.log(np.hypot(score.errors, _EXACT)) - _FOR_A_DECADE_LESS_RIDGE * np.log10(score.shares)
+            best = costs.argmin()
+            return _Result(costs[best] + _price(candidate), score.errors[best], score.shares[best], score.ridges[best])
+        return _Result(np.inf, np.inf, 1.0, 1.0)
+
+
+@serial_blas()
+def search_simulations(
+    family: Family, task: Task, fixed: dict[str, Any], feedback: Sequence[bool], may_be_linear: bool
+) -> Choice | None:
+    """The best candidate, or None if there are too few rows to tell.
+
+    `fixed` has the noise or the ridge, where the user has set them. `feedback` has one or both of False and True.
+    """
+    scorer = SimulationScorer(task)
+    if scorer.trusted.sum() < MIN_ROWS or not scorer.has_folds:
+        return None
+    trials = _Trials(family, scorer, fixed)
+    steps = moves.for_simulations(family) * (_ROUNDS_IF_SMALL if family.size <= _SMALL else 1)
+    with progress("Searching the settings", 2 + len(steps)) as advance:
+        _try_linear_models(trials, family, feedback)
+        advance(1)
+        _try_listed(trials, family, feedback)
+        advance(1)
+        for move in steps:
+            if isinstance(best := trials.best(Hyperparameters), Hyperparameters):
+                trials.add(move(best), near=best)
+            advance(1)
+    winner = trials.best(object if may_be_linear else Hyperparameters)
+    if winner is None:
+        return None
+    bests = {"reservoir": trials.best(Hyperparameters), "linear": trials.best(Linear)}
+    errors = {name: float(trials.results[best].error) for name, best in bests.items() if best is not None}
+    return Choice(winner._replace(ridge=fixed.get("ridge", tidy(trials.results[winner].ridge))), errors)
+
+
+def _try_linear_models(trials: _Trials, family: Family, feedback: Sequence[bool]) -> None:
+    for kind in feedback:
+        trials.add(family.linear_models(_LAGS_WITH_FEEDBACK if kind else _LAGS_WITHOUT, kind))
+    if (best := trials.best(Linear)) is not None:
+        trials.add([best._replace(noise=noise) for noise in (1e-2, 1e-1)], near=best)
+
+
+def _try_listed(trials: _Trials, family: Family, feedback: Sequence[bool]) -> None:
+    lists = {False: OPEN_LOOP, True: WITH_FEEDBACK}
+    if not family.has_settings:
+        lists = {kind: [USUAL._replace(noise=noise, feedback_scale=float(kind)) for noise in NOISES] for kind in lists}
+    trials.add([candidate for kind in feedback for candidate in lists[kind][:_PROBES]])
+    limit = trials.cost(trials.best(Hyperparameters)) + _HOPELESS
+    hopeful = [
+        kind for kind in feedback if not family.has_settings or trials.cost(trials.best(Hyperparameters, kind)) <= limit
+    ]
+    trials.add([candidate for kind in hopeful for candidate in lists[kind][_PROBES:]])
+
+
+def _price(candidate: Candidate) -> float:
+    """That of all but the ridge."""
+    size = _FOR_TWICE_THE_LAGS * np.log2(candidate.lags) if isinstance(candidate, Linear) else _FOR_A_RESERVOIR
+    return size + _FOR_FEEDBACK * candidate.feedback - _FOR_A_DECADE_LESS_NOISE * np.log10(candidate.noise + _NO_NOISE)

@@ -51,14 +51,17 @@ class Excerpts(NamedTuple):
         rows = sample([self.inputs, *inputs]), sample([self.targets, *targets]), stretches[kept], ages[kept]
         return Excerpts(*rows, int(stretches[-1]), int(ages[-1]) + 1, cutoff)
 
+    def breaks(self) -> Ints:
+        """The rows that do not follow on from the one before."""
+        return np.flatnonzero((np.diff(self.ages) != 1) | (np.diff(self.stretches) > 1)) + 1
+
     def restarts(self) -> tuple[Ints, Ints]:
         """Places to start from, and the rows that follow there without a break.
 
         The sequences' own starts come first. If there are enough, there are no others: a sequence may begin in a way
         of its own, such as from rest. However many are taken, they are spread evenly.
         """
-        places = np.arange(len(self.ages))
-        breaks = np.flatnonzero((np.diff(self.ages) != 1) | (np.diff(self.stretches) > 1)) + 1
+        places, breaks = np.arange(len(self.ages)), self.breaks()
         ends = np.append(breaks, len(places))[np.searchsorted(breaks, places, side="right")]
         order = np.lexsort([_spread(places), self.ages > 0])
         if (own := np.count_nonzero(self.ages == 0)) >= _ENOUGH_STARTS:

@@ -2,7 +2,7 @@
 
 A tiny ridge means huge weights, which give wild outputs from a state that has not yet forgotten its start. So the
 reservoir is restarted at many training rows, and a readout is fitted for each band of ages (0, 1, 2-3, 4-7 and so
-on), until the model's own readout does as well.
+on), until the model's own readout does as well as those, or as it does on settled states.
 """
 
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from yoin._base import Floats, Ints
 from yoin._base.ragged import ranges
+from yoin._base.scaling import centre_and_scale
 from yoin._base.threads import serial_blas
 from yoin.linear.ridge import StreamingRidge
 from yoin.reservoir.network import FittedNetwork
@@ -102,6 +103,7 @@ def fit_start_up(network: FittedNetwork, excerpts: Excerpts, reach: int) -> Star
     columns = np.unique(np.linspace(0, stack.size - 1, _MAX_FEATURES).round().astype(np.int64))
     starts, lengths = (values[:_BAND_ROWS] for values in excerpts.restarts())
     states, edges, readouts = np.zeros((len(starts), stack.size)), [0], []
+    usual_error = _settled_error(network, excerpts)
     while (age := edges[-1]) < reach:
         width = min(max(1, age), reach - age)
         going = np.flatnonzero(lengths > age)[: max(_MIN_RESTARTS, _BAND_ROWS // width)]
@@ -119,7 +121,9 @@ def fit_start_up(network: FittedNetwork, excerpts: Excerpts, reach: int) -> Star
         sums.add(seen[np.ix_(sample, columns)], targets[sample])
         readout = sums.solve()
         assert readout.unexplained is not None
+        # A well regularised readout loses to any other on the training rows, and is still the better one on new rows.
         error = readout.unexplained * np.var(targets / sums.target_scale, axis=0)
+        error = np.maximum(error, (usual_error / sums.target_scale) ** 2)
         own_errors = ((seen @ weights.T + intercept - targets) / sums.target_scale) ** 2
         worse = [
             young for young in np.unique(ages) if (own_errors[ages == young].mean(axis=0) > _AS_WELL * error).any()
@@ -135,3 +139,14 @@ def fit_start_up(network: FittedNetwork, excerpts: Excerpts, reach: int) -> Star
     shape = len(readouts), 1 + len(columns), len(intercept)
     slack = _SLACK * (high - low)
     return StartUp(np.array(edges), columns, np.reshape(readouts, shape), low - slack, high + slack)
+
+
+def _settled_error(network: FittedNetwork, excerpts: Excerpts) -> Floats:
+    """The root mean square error of the network's own readout, over the later half of each unbroken run of rows."""
+    runs = np.split(np.arange(len(excerpts.ages)), excerpts.breaks())
+    later = np.concatenate([run[len(run) // 2 :] for run in runs])
+    later = later[~np.isnan(excerpts.targets[later]).any(axis=1)]
+    if not len(later):
+        return np.zeros(len(network.intercept))
+    states = network.stack.states([excerpts.inputs[run] for run in runs])[later]
+    return np.hypot(*centre_and_scale(network.read_out(states) - excerpts.targets[later]))

@@ -8,34 +8,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yoin._base import Floats, Ints
+from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import ranges
 from yoin._base.scaling import centre_and_scale
 from yoin._base.sequences import split_like
-from yoin._simd.lanes import LANES
 from yoin.linear.folds import left_out_ridges
-from yoin.reservoir.kernels.lane_loops import Loop, run_loops
 from yoin.reservoir.kernels.stack import Stack
 from yoin.reservoir.kernels.washout import LONGEST_SHARE
-from yoin.reservoir.network import FittedNetwork, feedback_limits
+from yoin.reservoir.search.free_runs import Run, free_runs
 from yoin.reservoir.search.noise import noise_scales
 from yoin.reservoir.search.task import Task, clear_of_gaps
 
 PERTURBATION = 5e-3  # of each input's deviation: the rounding of a converter of 8 or 9 bits
-# Of a ridge for each row, as a share of the states' mean square. Float32 rounds a state by a twentieth of this one's
-# root, so the readout cannot come to depend on digits that a chip lacks.
+# Of a ridge for each row, as a share of the states' mean square. Float32 rounds a state by a tenth of this one's root,
+# so the readout cannot come to depend on digits that a chip lacks.
 LEAST_SHARE = 1e-13
 _WASHOUT = 200  # rows that no candidate learns from or is scored on, so that all are scored alike
 _HELD_STILL = 50  # steps of a constant row, which bring a simulation's start to rest
 _START_WEIGHT = 1e-4  # of the squared errors while a simulation recovers from that start: only wild ones count
+_PIECES, _PIECE_ROWS, _LARGER = 6, 80, 1.2  # of the unfamiliar inputs: as many rows as cost a third of the folds
 
 
 class Score(NamedTuple):
-    """For each ridge that was tried."""
+    """For each ridge that was tried. Errors are root mean squares, in the targets' standard deviations."""
 
-    errors: Floats  # the root mean square, in the targets' standard deviations
+    errors: Floats
+    spreads: Floats  # the standard error of the outputs for unfamiliar inputs
     shares: Floats  # the ridge for each row, over the states' mean square
     ridges: Floats  # the ridge for all the task's rows
+    uncertainty: float  # of the least error: that over the root of the effective number of rows
 
 
 class _Stretch(NamedTuple):
@@ -54,8 +55,10 @@ class SimulationScorer:
         self._all_rows, self._task = int(whole.trusted().sum()), whole.sample()
         task = self._task
         lengths = np.array([len(sequence) for sequence in task.inputs])
-        washouts = np.minimum(_WASHOUT, lengths // LONGEST_SHARE) if task.washout is None else task.washout
-        self._ages, self._washouts = ranges(np.zeros_like(lengths), lengths), np.repeat(washouts + 0 * lengths, lengths)
+        washouts = np.minimum(_WASHOUT, lengths // LONGEST_SHARE)
+        if task.washout is not None:
+            washouts[:] = task.washout
+        self._ages, self._washouts = ranges(np.zeros_like(lengths), lengths), np.repeat(washouts, lengths)
         self._inputs, self._targets = np.concatenate(task.inputs), np.concatenate(task.targets)
         self._given = int(np.sum(task.sources < 0))
         self.trusted = task.trusted()
@@ -64,67 +67,85 @@ class SimulationScorer:
         self._is_clear = np.concatenate(list(map(clear_of_gaps, task.targets)))
 
         known = self._targets[self.trusted] if self.trusted.any() else np.zeros_like(self._targets)
-        self._scale, self._lowest, self._highest = centre_and_scale(known)[1], known.min(axis=0), known.max(axis=0)
+        self._scale, self._range = centre_and_scale(known)[1], (known.min(axis=0), known.max(axis=0))
         deviations = noise_scales(1.0, task.inputs, np.full(len(task.sources), -1))
-        self._noise, perturbation = deviations * np.random.default_rng(task.seed).standard_normal(
-            (2, *self._inputs.shape)
-        )
-        self._perturbed = (self._inputs + PERTURBATION * perturbation)[:, : self._given]
+        draws = np.random.default_rng(task.seed).standard_normal((2, *self._inputs.shape))
+        self._noise = deviations * draws[0]
+        self._perturbed = (self._inputs + PERTURBATION * deviations * draws[1])[:, : self._given]
+        self._unfamiliar = _spliced(self._inputs[:, : self._given])
 
     @property
     def has_folds(self) -> bool:
-        return len(np.unique(self._folds[self._is_scored])) > 1
+        return bool(self._folds.max() > 0)
 
     def score(
-        self, stack: Stack, has_feedback: bool, noise: float, shares: Floats, ridge: float | None = None
-    ) -> Score:
-        """At each of the `shares`, or else at the one `ridge`."""
-        stack = stack.in_float32()
-        inputs = (self._inputs + noise * self._noise)[:, : None if has_feedback else self._given]
-        states = stack.states(split_like(inputs, self._task.inputs))
+        self, stack: Stack, has_feedback: bool, noise: float, shares: Floats, ridge: float | None
+    ) -> Score | None:
+        """At each of the `shares`, or else at the one `ridge`. None if the candidate cannot be fitted."""
+        is_learned = self._is_scored & self._is_clear if has_feedback else self._is_scored
+        if len(np.unique(self._folds[is_learned])) <= self._folds.max():
+            return None
+        stack, inputs = stack.in_float32(), self._inputs + noise * self._noise
+        states = stack.states(split_like(inputs if has_feedback else inputs[:, : self._given], self._task.inputs))
         size = max(float(np.mean(np.square(states[::16], dtype=np.float64))), 1e-100)
         if ridge is not None:
             shares = np.array([max(ridge / (size * self._all_rows), LEAST_SHARE)])
-        is_learned = self._is_scored & self._is_clear if has_feedback else self._is_scored
-        squares = np.full(len(shares), np.inf)
-        if len(np.unique(self._folds[is_learned])) == self._folds.max() + 1:
-            readouts = left_out_ridges(states, self._targets, np.where(is_learned, self._folds, -1), size * shares)
-            with np.errstate(all="ignore"):
-                squares = (
-                    self._with_feedback(stack, states, readouts) if has_feedback else self._without(stack, readouts)
-                )
-        errors = np.sqrt(np.nan_to_num(squares, nan=np.inf, posinf=np.inf) / self._is_scored.sum())
-        return Score(errors, shares, shares * size * self._all_rows)
+        readouts = left_out_ridges(states, self._targets, np.where(is_learned, self._folds, -1), size * shares)
+        with np.errstate(all="ignore"):
+            if has_feedback:
+                misses, on_the_way = self._simulated(stack, states, readouts)
+            else:
+                misses, on_the_way = self._predicted(stack, readouts), np.zeros(len(shares))
+            errors = np.sqrt(np.mean(misses**2, axis=(1, 2)) + _START_WEIGHT * on_the_way / misses.shape[1])
+            spreads = self._spreads(stack, has_feedback, states[self._is_scored.argmax()], readouts)
+        kept = np.isfinite(errors) & np.isfinite(spreads)
+        if not kept.any():
+            return None
+        uncertainty = errors[kept].min() / np.sqrt(_effective_rows(misses[kept][errors[kept].argmin()]))
+        return Score(errors[kept], spreads[kept], shares[kept], shares[kept] * size * self._all_rows, uncertainty)
 
-    def _without(self, stack: Stack, readouts: Floats) -> Floats:
-        """The sum of squared errors for each ridge."""
-        states, squares = stack.states(split_like(self._perturbed, self._task.inputs)), np.zeros(readouts.shape[1])
+    def _predicted(self, stack: Stack, readouts: Floats) -> Floats:
+        """(ridges, scored rows, outputs): the errors, in the targets' deviations."""
+        states = stack.states(split_like(self._perturbed, self._task.inputs))
+        outputs = np.zeros((readouts.shape[1], *self._targets.shape))
         for fold, own in enumerate(readouts):
-            rows = np.flatnonzero(self._is_scored & (self._folds == fold))
-            weights = np.hstack(list(own))
-            outputs = (states[rows] @ weights[1:] + weights[0]).reshape(len(rows), len(own), len(self._scale))
-            squares += self._squared_errors(outputs.swapaxes(0, 1), rows).sum(axis=1)
-        return squares
+            rows, weights = np.flatnonzero(self._folds == fold), np.hstack(list(own))
+            outputs[:, rows] = np.split(states[rows] @ weights[1:] + weights[0], len(own), axis=1)
+        return self._misses(outputs[:, self._is_scored], self._is_scored)
 
-    def _with_feedback(self, stack: Stack, states: Floats, readouts: Floats) -> Floats:
-        """The same in free simulation. Each stretch starts at rest at its measured output, and some rows early."""
+    def _simulated(self, stack: Stack, states: Floats, readouts: Floats) -> tuple[Floats, Floats]:
+        """The same with feedback, and for each ridge the sum of squared errors on the way to the scored rows.
+
+        Each stretch is simulated from some rows earlier, where it starts at rest at its measured output.
+        """
         stretches = self._stretches()
         starts = np.array([stretch.start for stretch in stretches])
-        resting = states[starts].astype(np.float64)
-        still = min(_HELD_STILL, int(self._washouts.max()) + 1)
+        resting, still = states[starts].astype(np.float64), min(_HELD_STILL, int(self._washouts.max()) + 1)
         stack.states([np.tile(row, (still, 1)) for row in self._inputs[starts]], resting)
+        runs = [
+            Run(state, self._perturbed[stretch.start + 1 : stretch.stop], readouts[stretch.fold])
+            for stretch, state in zip(stretches, resting, strict=True)
+        ]
+        ridges = readouts.shape[1]
+        outputs, on_the_way = np.zeros((ridges, *self._targets.shape)), np.zeros(ridges)
+        for (_, start, first, stop), path in zip(stretches, free_runs(stack, runs, *self._range), strict=True):
+            outputs[:, first:stop] = path[:, first - start :]
+            early = np.flatnonzero(self.trusted[start:first])
+            on_the_way += np.sum(self._misses(path[:, early], start + early) ** 2, axis=(1, 2)) / len(self._scale)
+        return self._misses(outputs[:, self._is_scored], self._is_scored), on_the_way
 
-        squares, together = np.zeros(readouts.shape[1]), max(1, LANES // readouts.shape[1])
-        simulate = self._in_turn if stack.lone_network is None else self._in_lanes
-        for place in range(0, len(stretches), together):
-            group = stretches[place : place + together]
-            paths = simulate(stack, group, resting[place : place + together], readouts)
-            for (_, start, first, stop), path in zip(group, paths, strict=True):
-                rows = np.arange(start, stop)
-                weights = np.where(rows < first, _START_WEIGHT, 1.0)
-                is_known = self.trusted[rows]
-                squares += self._squared_errors(path[:, : len(rows)][:, is_known], rows[is_known]) @ weights[is_known]
-        return squares
+    def _spreads(self, stack: Stack, has_feedback: bool, state: Floats, readouts: Floats) -> Floats:
+        """The jackknife's standard error, sqrt((K - 1) variance), over the K folds' outputs for unfamiliar inputs.
+
+        It needs no targets, and is large for a readout that only happens to be right where the data lies.
+        """
+        folds, each, state = len(readouts), np.concatenate(list(readouts)), state.astype(np.float64)
+        if has_feedback:
+            [outputs] = free_runs(stack, [Run(state, self._unfamiliar, each)], *self._range)
+        else:
+            outputs = stack.states([self._unfamiliar], state[None]).astype(np.float64) @ each[:, 1:] + each[:, :1]
+        variances = np.var(outputs.reshape(folds, -1, *outputs.shape[1:]) / self._scale, axis=0)
+        return np.sqrt((folds - 1) * variances.mean(axis=(1, 2)))
 
     def _stretches(self) -> list[_Stretch]:
         """The longest first."""
@@ -136,39 +157,21 @@ class SimulationScorer:
         ]
         return sorted(stretches, key=lambda stretch: stretch.start - stretch.stop)
 
-    def _in_lanes(self, stack: Stack, stretches: list[_Stretch], states: Floats, readouts: Floats) -> list[Floats]:
-        """For each stretch, (ridges, steps, outputs), from the state after its first row."""
-        assert stack.lone_network is not None
-        steps, limits = stretches[0].stop - stretches[0].start, feedback_limits(self._lowest, self._highest)
-        loops = []
-        for stretch, state in zip(stretches, states, strict=True):
-            following = self._perturbed[np.minimum(stretch.start + 1 + np.arange(steps), stretch.stop - 1)]
-            loops += [Loop(state, following, weights, *limits) for weights in readouts[stretch.fold]]
-        return np.split(run_loops(stack.lone_network, loops, first_fed=self._given), len(stretches))
+    def _misses(self, outputs: Floats, rows: Ints | Bools) -> Floats:
+        return (outputs - self._targets[rows]) / self._scale
 
-    def _in_turn(self, stack: Stack, stretches: list[_Stretch], states: Floats, readouts: Floats) -> list[Floats]:
-        """The same for layers that the lanes cannot take."""
-        channels, outputs = self._inputs.shape[1], len(self._scale)
-        unscaled, no_readout = (
-            (np.zeros(channels), np.ones(channels)),
-            (np.zeros((outputs, stack.size)), np.zeros(outputs)),
-        )
-        network = FittedNetwork(
-            stack, *unscaled, *no_readout, self._lowest, self._highest, np.zeros(stack.size + outputs)
-        )
-        stepper, paths = network.stepper(), []
-        for (fold, start, _, stop), state in zip(stretches, states, strict=True):
-            paths.append(np.empty((readouts.shape[1], stop - start, outputs)))
-            following = np.ascontiguousarray(self._perturbed[start + 1 : stop])
-            for readout, path in zip(readouts[fold], paths[-1], strict=True):
-                weights, intercept = np.ascontiguousarray(readout[1:].T), readout[0]
-                path[0] = np.clip(weights @ state + intercept, *network.limits)
-                if not stepper.respond(
-                    weights, intercept, following, np.append(state, path[0])[None], path, stepper.new_work()
-                ):
-                    path[:] = np.nan
-        return paths
 
-    def _squared_errors(self, outputs: Floats, rows: Ints) -> Floats:
-        """(ridges, rows), from (ridges, rows, outputs)."""
-        return np.mean(np.square((outputs - self._targets[rows]) / self._scale), axis=-1)
+def _effective_rows(misses: Floats) -> float:
+    """As many independent rows as would tell as much: n / (1 + 2 sum of the squared autocorrelations), by Bartlett."""
+    spectrum = np.sum(np.abs(np.fft.rfft(misses, axis=0)) ** 2, axis=1)
+    covariances = np.fft.irfft(spectrum, len(misses))[: min(_WASHOUT, len(misses) // LONGEST_SHARE) + 1]
+    return len(misses) / (1 + 2 * np.sum(np.square(covariances[1:] / max(covariances[0], 1e-300))))
+
+
+def _spliced(inputs: Floats) -> Floats:
+    """Inputs like these, but unfamiliar: random pieces of each column by itself, joined by jumps, and a bit larger."""
+    length = min(_PIECE_ROWS, len(inputs))
+    starts = np.random.default_rng(0).integers(len(inputs) - length + 1, size=(_PIECES, 1, inputs.shape[1]))
+    rows = (starts + np.arange(length)[:, None]).reshape(-1, inputs.shape[1])
+    centre = inputs.mean(axis=0)
+    return centre + _LARGER * (np.take_along_axis(inputs, rows, axis=0) - centre)

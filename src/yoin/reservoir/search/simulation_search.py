@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from yoin._base import Floats
 from yoin._base.progress import progress
 from yoin._base.threads import map_on_threads, serial_blas
 from yoin.errors import RunError
@@ -28,64 +29,80 @@ from yoin.reservoir.search.hyperparameters import (
     Linear,
     tidy,
 )
-from yoin.reservoir.search.simulation_scoring import LEAST_SHARE, SimulationScorer
+from yoin.reservoir.search.simulation_scoring import LEAST_SHARE, Score, SimulationScorer
 from yoin.reservoir.search.task import Task
 
-# Prices, as shares of the error. They are heuristics, which did best on two dozen simulated plants.
+# Prices, as shares of the error. They are heuristics, which did best on some fifty simulated plants.
 _FOR_A_DECADE_LESS_RIDGE, _FOR_A_DECADE_LESS_NOISE, _FOR_TWICE_THE_LAGS = 0.01, 0.01, 0.01
-_FOR_FEEDBACK, _FOR_A_RESERVOIR = 0.03, 0.05
-_NO_NOISE = 1e-4  # any less costs the same
+_FOR_FEEDBACK, _FOR_A_RESERVOIR = 0.03, 0.03
+_AMPLE_SHARE, _NO_NOISE = 1e-3, 1e-4  # any more ridge, or any less noise, costs the same
+# Where the best error is as uncertain as this, as on a short record with slow disturbances, the folds flatter a
+# flexible model. Half of a further price then falls on a small ridge, and nearly all of it beyond.
+_UNCERTAIN, _FOR_A_DECADE_IF_UNCERTAIN = 0.015, 0.1
+_GOOD_ENOUGH = 0.03  # a spread for unfamiliar inputs counts against the error, or against this if the error is less
 _EXACT = 1e-6  # errors below this are a tie
 
 # Four ridges on each of four folds fill the lanes. These span all that are of use; then they close in on the best.
 _FIRST_SHARES, _LINEAR_SHARES = np.array([1e-12, 1e-9, 1e-6, 1e-3]), np.array([1e-12, 1e-5, 1e-3, 3e-2])
+_MOST_SHARE = 1.0  # beyond this, little is left but the mean
 _NEARBY = np.array([1 / 30, 1, 30, 1000])
 _PROBES, _HOPELESS = 4, 0.6  # a kind is given up if its first few all cost so much more than the best
 _SMALL, _ROUNDS_IF_SMALL = 64, 3  # units. A small reservoir is quick to score, and more depends on its settings
 _LAGS_WITH_FEEDBACK, _LAGS_WITHOUT = (1, 2, 4, 8, 16, 32), (1, 8, 32, 100)
 
 
-class _Result(NamedTuple):
-    """Of a candidate at its best ridge."""
-
-    cost: float
-    error: float
-    share: float
-    ridge: float
-
-
 class _Trials:
-    """The candidates that have been scored."""
+    """The candidates that have been scored, and what each costs at its best ridge."""
 
     def __init__(self, family: Family, scorer: SimulationScorer, fixed: dict[str, Any]) -> None:
         self._family, self._scorer, self._fixed = family, scorer, fixed
-        self.results: dict[Candidate, _Result] = {}
+        self._tried: set[Candidate] = set()
+        self._scores: dict[Candidate, Score] = {}
+        self._caution = 0.0  # from 0 to 1
 
     def add(self, candidates: Sequence[Candidate], near: Candidate | None = None) -> None:
         """Score those that are new, at ridges around that of `near`."""
         wanted = dict.fromkeys(candidate._replace(**self._fixed) for candidate in candidates)
-        new = [candidate for candidate in wanted if candidate not in self.results]
-        share = None if near is None else max(self.results[near].share, LEAST_SHARE / _NEARBY[0])
-        self.results.update(zip(new, map_on_threads(lambda each: self._result(each, share), new), strict=True))
+        new = [candidate for candidate in wanted if candidate not in self._tried]
+        self._tried.update(new)
+        for candidate, score in zip(new, map_on_threads(lambda each: self._score(each, near), new), strict=True):
+            if score is not None:
+                self._scores[candidate] = score
+        if self._scores:
+            uncertainty = min(self._scores.values(), key=lambda score: score.errors.min()).uncertainty
+            self._caution = uncertainty**2 / (uncertainty**2 + _UNCERTAIN**2)
 
     def best(self, kind: Any = object, feedback: bool | None = None) -> Candidate | None:
-        suited = [each for each in self.results if isinstance(each, kind) and feedback in (None, each.feedback)]
-        finite = [each for each in suited if self.results[each].cost < np.inf]
-        return min(finite, key=lambda each: self.results[each].cost, default=None)
+        suited = [each for each in self._scores if isinstance(each, kind) and feedback in (None, each.feedback)]
+        return min(suited, key=self.cost, default=None)
 
     def cost(self, candidate: Candidate | None) -> float:
-        return np.inf if candidate is None else self.results[candidate].cost
+        return np.inf if candidate is None else float(self._costs(candidate).min())
 
-    def _result(self, candidate: Candidate, share: float | None) -> _Result:
-        first_shares = _LINEAR_SHARES if isinstance(candidate, Linear) else _FIRST_SHARES
-        shares = first_shares if share is None else share * _NEARBY
+    def error(self, candidate: Candidate) -> float:
+        return float(self._scores[candidate].errors[self._costs(candidate).argmin()])
+
+    def ridge(self, candidate: Candidate) -> float:
+        return tidy(self._scores[candidate].ridges[self._costs(candidate).argmin()])
+
+    def _costs(self, candidate: Candidate) -> Floats:
+        """At each ridge."""
+        score = self._scores[candidate]
+        relative_spreads = score.spreads / np.hypot(score.errors, _GOOD_ENOUGH)
+        expected_errors = np.hypot(score.errors, _EXACT) * np.hypot(1, relative_spreads)
+        for_a_decade = _FOR_A_DECADE_LESS_RIDGE + self._caution * _FOR_A_DECADE_IF_UNCERTAIN
+        decades_less = np.log10(np.maximum(_AMPLE_SHARE / score.shares, 1))
+        return np.log(expected_errors) + for_a_decade * decades_less + _price(candidate)
+
+    def _score(self, candidate: Candidate, near: Candidate | None) -> Score | None:
+        shares = _LINEAR_SHARES if isinstance(candidate, Linear) else _FIRST_SHARES
+        if near is not None:
+            share = self._scores[near].shares[self._costs(near).argmin()]
+            shares = np.clip(share, LEAST_SHARE / _NEARBY[0], _MOST_SHARE / _NEARBY[-1]) * _NEARBY
         with suppress(RunError):  # a cell without a bound may overflow under some settings
             stack = self._family.stack(candidate)
-            score = self._scorer.score(stack, candidate.feedback, candidate.noise, shares, self._fixed.get("ridge"))
-            costs = np.log(np.hypot(score.errors, _EXACT)) - _FOR_A_DECADE_LESS_RIDGE * np.log10(score.shares)
-            best = costs.argmin()
-            return _Result(costs[best] + _price(candidate), score.errors[best], score.shares[best], score.ridges[best])
-        return _Result(np.inf, np.inf, 1.0, 1.0)
+            return self._scorer.score(stack, candidate.feedback, candidate.noise, shares, self._fixed.get("ridge"))
+        return None
 
 
 @serial_blas()
@@ -114,8 +131,8 @@ def search_simulations(
     if winner is None:
         return None
     bests = {"reservoir": trials.best(Hyperparameters), "linear": trials.best(Linear)}
-    errors = {name: float(trials.results[best].error) for name, best in bests.items() if best is not None}
-    return Choice(winner._replace(ridge=fixed.get("ridge", tidy(trials.results[winner].ridge))), errors)
+    errors = {name: trials.error(best) for name, best in bests.items() if best is not None}
+    return Choice(winner._replace(ridge=fixed.get("ridge", trials.ridge(winner))), errors)
 
 
 def _try_linear_models(trials: _Trials, family: Family, feedback: Sequence[bool]) -> None:

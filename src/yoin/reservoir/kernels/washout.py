@@ -11,15 +11,16 @@ LONGEST = 500  # steps, for a reservoir that forgets more slowly or never
 _FORGOTTEN, _FORGOTTEN_IN_FLOAT32 = 1e-12, 1e-6
 
 
-def forgetting_time(stack: Stack, inputs: Floats) -> int:
-    """The steps until two runs on `inputs`, from different starts, agree."""
+def forgetting_time(stack: Stack, inputs: Floats, tolerance: float = 0.0) -> int:
+    """The steps until two runs on `inputs`, from different starts, agree to the tolerance or to rounding."""
     inputs = inputs[: min(LONGEST, len(inputs) // LONGEST_SHARE)]
     starts = np.zeros((2, stack.size))
     starts[1] = 0.5
+    tolerance = max(tolerance, _FORGOTTEN_IN_FLOAT32 if stack.is_float32 else _FORGOTTEN)
     steps, stride = 0, 32
     while steps < len(inputs):
         first, second = np.split(stack.states([inputs[steps : steps + stride]] * 2, starts), 2)
-        agree = np.abs(first - second).max(axis=1) < (_FORGOTTEN_IN_FLOAT32 if stack.is_float32 else _FORGOTTEN)
+        agree = np.abs(first - second).max(axis=1) < tolerance
         if agree.any():
             return steps + int(agree.argmax())
         steps, stride = steps + len(agree), min(2 * stride, 64)

@@ -20,6 +20,10 @@ from yoin.reservoir.regression.training import Sums
 from yoin.reservoir.regression.tuning import tuned
 from yoin.reservoir.search.noise import noise_scales
 
+# A readout with a ridge of q for each row moves by at most about 1 / sqrt(q) target deviations for a unit of state. So
+# what is left of the start no longer shows once it is this share of sqrt(q).
+_UNSEEN = 0.01
+
 
 class Design(NamedTuple):
     layers: list[Layer]  # fitted
@@ -35,7 +39,7 @@ class Design(NamedTuple):
 def design(options: Options, columns: Columns, rows: Rows) -> Design:
     if options.washout is not None:
         washouts(rows.inputs, options.washout, is_automatic=False)  # refuse before the search
-    layers, channels, passthrough, chosen, errors = tuned(
+    layers, channels, passthrough, chosen, errors, is_loop = tuned(
         options, columns, input_channels(columns, rows, options.scale), rows
     )
     layers = fitted_layers(layers, channels.sequences)
@@ -60,7 +64,8 @@ def design(options: Options, columns: Columns, rows: Rows) -> Design:
     washout = reach = options.washout or 0
     if options.washout is None:
         longest = channels.sequences[rows.longest]
-        washout = forgetting_time(stack, longest)
+        ridge = readout["ridge"] if errors and not is_loop else 0.0
+        washout = forgetting_time(stack, longest, _UNSEEN * np.sqrt(ridge / sum(map(len, rows.inputs))))
         reach = LONGEST if washout == len(longest) // LONGEST_SHARE else washout  # the sequence cut the washout short
     sources = channels.sources if rest is None else np.full(len(channels.sources), -1)  # a plant's inputs get noise too
     noise = noise_scales(readout["noise"], channels.sequences, sources)

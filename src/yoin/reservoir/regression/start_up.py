@@ -21,6 +21,7 @@ from yoin.reservoir.regression.excerpts import Excerpts
 _BAND_ROWS, _MIN_RESTARTS = 768, 48  # six rows for each weight, from enough starts to differ
 _MAX_FEATURES = 128  # of a larger state, a sample of the entries will do
 _AS_WELL = 1.5  # in squared error
+_TOO_YOUNG_TO_TELL = 4  # after so few rows any readout may be poor, and the model's own may yet get worse
 _SLACK = 0.1  # outputs are held within this share of the targets' range outside it
 
 
@@ -104,6 +105,7 @@ def fit_start_up(network: FittedNetwork, excerpts: Excerpts, reach: int) -> Star
     starts, lengths = (values[:_BAND_ROWS] for values in excerpts.restarts())
     states, edges, readouts = np.zeros((len(starts), stack.size)), [0], []
     usual_error = _settled_error(network, excerpts)
+    length = 0
     while (age := edges[-1]) < reach:
         width = min(max(1, age), reach - age)
         going = np.flatnonzero(lengths > age)[: max(_MIN_RESTARTS, _BAND_ROWS // width)]
@@ -128,12 +130,13 @@ def fit_start_up(network: FittedNetwork, excerpts: Excerpts, reach: int) -> Star
         worse = [
             young for young in np.unique(ages) if (own_errors[ages == young].mean(axis=0) > _AS_WELL * error).any()
         ]
-        if not worse:
-            break
-        edges.append(int(worse[-1]) + 1)
+        length = int(worse[-1]) + 1 if worse else length
+        edges.append(age + width)
         readouts.append(np.vstack([readout.intercept, readout.weights]))
-        if edges[-1] < age + width:
+        if length < age + width and age + width >= _TOO_YOUNG_TO_TELL:
             break
+    edges = [*(edge for edge in edges if edge < length), length]
+    readouts = readouts[: len(edges) - 1]
     known = excerpts.targets[~np.isnan(excerpts.targets).any(axis=1)]
     low, high = (known.min(axis=0), known.max(axis=0)) if len(known) else (intercept, intercept)
     shape = len(readouts), 1 + len(columns), len(intercept)

@@ -29,6 +29,7 @@ class Tuned(NamedTuple):
     passthrough: bool
     settings: dict[str, Any]  # what the search chose, if there was one
     errors: dict[str, float]  # as `Choice` has them
+    is_loop: bool  # whether the targets are X's next rows
 
 
 def tuned(options: Options, columns: Columns, channels: Channels, rows: Rows) -> Tuned:
@@ -50,11 +51,13 @@ def tuned(options: Options, columns: Columns, channels: Channels, rows: Rows) ->
         family = _family(options, widest, columns.outputs if may_feed_back else 0)
         choice = (_for_a_loop if is_loop else _for_a_simulation)(family, options, widest, rows)
     if choice is None:
-        return Tuned(options.layers, widest if options.feedback else channels, options.passthrough, {}, {})
+        return Tuned(options.layers, widest if options.feedback else channels, options.passthrough, {}, {}, is_loop)
     best = choice.best
     passthrough = options.passthrough and not isinstance(best, Linear)
     settings = _described(choice, family)
-    return Tuned(family.layers(best), widest if best.feedback else channels, passthrough, settings, choice.errors)
+    return Tuned(
+        family.layers(best), widest if best.feedback else channels, passthrough, settings, choice.errors, is_loop
+    )
 
 
 def _is_closed_loop(columns: Columns, channels: Channels, rows: Rows) -> bool:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Floats
+from yoin._simd.lanes import LANES
 from yoin.reservoir.kernels.lane_loops import Loop, run_loops
 from yoin.reservoir.kernels.stack import Stack
-from yoin._simd.lanes import LANES
 from yoin.reservoir.kernels.step import Network
 from yoin.reservoir.network import FittedNetwork, feedback_limits
 

@@ -15,7 +15,7 @@ from yoin.reservoir.search.loop_scoring import LoopScorer, OneStep
 from yoin.reservoir.search.task import Task
 
 _LAGS = (2, 8, 20, 48, 128)
-_FOR_TWICE_THE_LAGS = 0.03  # a price, as a share of the error: a longer model is slower to follow a change
+_FOR_TWICE_THE_LAGS = 0.07  # a price, as a share of the error: a longer model is slower to follow a change
 _MEASURED = 1e-4  # a median one-step error, in deviations, that a clean simulation stays below and a sensor does not
 _ROUNDING_SHARE = 0.2  # of the median error, that rounding to float32 may add
 _LARGER_RIDGES = tuple(10.0**power for power in range(0, 21, 2))

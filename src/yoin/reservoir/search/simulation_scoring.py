@@ -14,7 +14,7 @@ from yoin._base.scaling import centre_and_scale
 from yoin._base.sequences import split_like
 from yoin.linear.folds import left_out_ridges
 from yoin.reservoir.kernels.stack import Stack
-from yoin.reservoir.kernels.washout import LONGEST_SHARE
+from yoin.reservoir.kernels.washout import LONGEST_SHARE, forgetting_time
 from yoin.reservoir.search.free_runs import Run, free_runs
 from yoin.reservoir.search.noise import noise_scales
 from yoin.reservoir.search.task import Task, clear_of_gaps
@@ -23,7 +23,8 @@ PERTURBATION = 5e-3  # of each input's deviation: the rounding of a converter of
 # Of a ridge for each row, as a share of the states' mean square. Float32 rounds a state by a tenth of this one's root,
 # so the readout cannot come to depend on digits that a chip lacks.
 LEAST_SHARE = 1e-13
-_WASHOUT = 200  # rows that no candidate learns from or is scored on, so that all are scored alike
+_SHORT_WASHOUT, _WASHOUT = 50, 200  # unscored rows, so that all are scored alike: between these, a tenth
+_SETTLED = 1e-4  # a candidate learns from those rows too, once its start has faded to this
 _HELD_STILL = 50  # steps of a constant row, which bring a simulation's start to rest
 _START_WEIGHT = 1e-4  # of the squared errors while a simulation recovers from that start: only wild ones count
 _PIECES, _PIECE_ROWS, _LARGER = 6, 80, 1.2  # of the unfamiliar inputs: as many rows as cost a third of the folds
@@ -33,7 +34,7 @@ class Score(NamedTuple):
     """For each ridge that was tried. Errors are root mean squares, in the targets' standard deviations."""
 
     errors: Floats
-    spreads: Floats  # the standard error of the outputs for unfamiliar inputs
+    spreads: Floats  # among the folds' outputs for unfamiliar inputs
     shares: Floats  # the ridge for each row, over the states' mean square
     ridges: Floats  # the ridge for all the task's rows
     uncertainty: float  # of the least error: that over the root of the effective number of rows
@@ -55,7 +56,7 @@ class SimulationScorer:
         self._all_rows, self._task = int(whole.trusted().sum()), whole.sample()
         task = self._task
         lengths = np.array([len(sequence) for sequence in task.inputs])
-        washouts = np.minimum(_WASHOUT, lengths // LONGEST_SHARE)
+        washouts = np.minimum(np.clip(lengths // 10, _SHORT_WASHOUT, _WASHOUT), lengths // LONGEST_SHARE)
         if task.washout is not None:
             washouts[:] = task.washout
         self._ages, self._washouts = ranges(np.zeros_like(lengths), lengths), np.repeat(washouts, lengths)
@@ -63,7 +64,7 @@ class SimulationScorer:
         self._given = int(np.sum(task.sources < 0))
         self.trusted = task.trusted()
         self._folds = task.folds(self._ages >= self._washouts)
-        self._is_scored = self.trusted & (self._folds >= 0)
+        self._is_scored = self.trusted & (self._folds >= 0) & (self._ages >= self._washouts)
         self._is_clear = np.concatenate(list(map(clear_of_gaps, task.targets)))
 
         known = self._targets[self.trusted] if self.trusted.any() else np.zeros_like(self._targets)
@@ -82,11 +83,18 @@ class SimulationScorer:
         self, stack: Stack, has_feedback: bool, noise: float, shares: Floats, ridge: float | None
     ) -> Score | None:
         """At each of the `shares`, or else at the one `ridge`. None if the candidate cannot be fitted."""
-        is_learned = self._is_scored & self._is_clear if has_feedback else self._is_scored
+        stack, inputs = stack.in_float32(), self._inputs + noise * self._noise
+        sequences = split_like(inputs if has_feedback else inputs[:, : self._given], self._task.inputs)
+        washouts = self._washouts
+        if self._task.washout is None:
+            longest = max(sequences, key=len)[: LONGEST_SHARE * washouts.max()]
+            washouts = np.minimum(washouts, forgetting_time(stack, longest, _SETTLED))
+        is_learned = (
+            self.trusted & (self._folds >= 0) & (self._ages >= washouts) & (self._is_clear | (not has_feedback))
+        )
         if len(np.unique(self._folds[is_learned])) <= self._folds.max():
             return None
-        stack, inputs = stack.in_float32(), self._inputs + noise * self._noise
-        states = stack.states(split_like(inputs if has_feedback else inputs[:, : self._given], self._task.inputs))
+        states = stack.states(sequences)
         size = max(float(np.mean(np.square(states[::16], dtype=np.float64))), 1e-100)
         if ridge is not None:
             shares = np.array([max(ridge / (size * self._all_rows), LEAST_SHARE)])
@@ -135,7 +143,7 @@ class SimulationScorer:
         return self._misses(outputs[:, self._is_scored], self._is_scored), on_the_way
 
     def _spreads(self, stack: Stack, has_feedback: bool, state: Floats, readouts: Floats) -> Floats:
-        """The jackknife's standard error, sqrt((K - 1) variance), over the K folds' outputs for unfamiliar inputs.
+        """How far the folds' readouts disagree on unfamiliar inputs: the deviation among their outputs.
 
         It needs no targets, and is large for a readout that only happens to be right where the data lies.
         """
@@ -145,15 +153,16 @@ class SimulationScorer:
         else:
             outputs = stack.states([self._unfamiliar], state[None]).astype(np.float64) @ each[:, 1:] + each[:, :1]
         variances = np.var(outputs.reshape(folds, -1, *outputs.shape[1:]) / self._scale, axis=0)
-        return np.sqrt((folds - 1) * variances.mean(axis=(1, 2)))
+        return np.sqrt(variances.mean(axis=(1, 2)))
 
     def _stretches(self) -> list[_Stretch]:
         """The longest first."""
-        firsts = np.flatnonzero((np.diff(self._folds, prepend=-2) != 0) | (self._ages == 0))
+        folds = np.where(self._ages >= self._washouts, self._folds, -1)
+        firsts = np.flatnonzero((np.diff(folds, prepend=-2) != 0) | (self._ages == 0))
         stretches = [
-            _Stretch(self._folds[first], first - self._washouts[first], first, stop)
-            for first, stop in zip(firsts, [*firsts[1:], len(self._folds)], strict=True)
-            if self._folds[first] >= 0
+            _Stretch(folds[first], first - self._washouts[first], first, stop)
+            for first, stop in zip(firsts, [*firsts[1:], len(folds)], strict=True)
+            if folds[first] >= 0
         ]
         return sorted(stretches, key=lambda stretch: stretch.start - stretch.stop)
 
@@ -169,9 +178,8 @@ def _effective_rows(misses: Floats) -> float:
 
 
 def _spliced(inputs: Floats) -> Floats:
-    """Inputs like these, but unfamiliar: random pieces of each column by itself, joined by jumps, and a bit larger."""
+    """Inputs like these, but unfamiliar: random pieces of them, joined by jumps, and a little larger."""
     length = min(_PIECE_ROWS, len(inputs))
-    starts = np.random.default_rng(0).integers(len(inputs) - length + 1, size=(_PIECES, 1, inputs.shape[1]))
-    rows = (starts + np.arange(length)[:, None]).reshape(-1, inputs.shape[1])
+    starts = np.random.default_rng(0).integers(len(inputs) - length + 1, size=_PIECES)
     centre = inputs.mean(axis=0)
-    return centre + _LARGER * (np.take_along_axis(inputs, rows, axis=0) - centre)
+    return centre + _LARGER * (inputs[ranges(starts, np.full(_PIECES, length))] - centre)

@@ -7,7 +7,7 @@ most regularised wins: the cost is the logarithm of the error, plus a small pric
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -36,9 +36,10 @@ from yoin.reservoir.search.task import Task
 _FOR_A_DECADE_LESS_RIDGE, _FOR_A_DECADE_LESS_NOISE, _FOR_TWICE_THE_LAGS = 0.01, 0.01, 0.01
 _FOR_FEEDBACK, _FOR_A_RESERVOIR = 0.03, 0.03
 _AMPLE_SHARE, _NO_NOISE = 1e-3, 1e-4  # any more ridge, or any less noise, costs the same
-# Where the best error is as uncertain as this, as on a short record with slow disturbances, the folds flatter a
-# flexible model. Half of a further price then falls on a small ridge, and nearly all of it beyond.
+# On a short record with slow disturbances, the folds flatter a flexible model, above all one that takes its long memory
+# from a slow reservoir. So there are further prices. Half are due where the best error is uncertain by _UNCERTAIN.
 _UNCERTAIN, _FOR_A_DECADE_IF_UNCERTAIN = 0.015, 0.1
+_FOR_A_RESERVOIR_IF_UNCERTAIN = {True: 0.15, False: 0.55}  # with feedback, and without
 _GOOD_ENOUGH = 0.03  # a spread for unfamiliar inputs counts against the error, or against this if the error is less
 _EXACT = 1e-6  # errors below this are a tie
 
@@ -92,7 +93,7 @@ class _Trials:
         expected_errors = np.hypot(score.errors, _EXACT) * np.hypot(1, relative_spreads)
         for_a_decade = _FOR_A_DECADE_LESS_RIDGE + self._caution * _FOR_A_DECADE_IF_UNCERTAIN
         decades_less = np.log10(np.maximum(_AMPLE_SHARE / score.shares, 1))
-        return np.log(expected_errors) + for_a_decade * decades_less + _price(candidate)
+        return np.log(expected_errors) + for_a_decade * decades_less + _price(candidate, self._caution)
 
     def _score(self, candidate: Candidate, near: Candidate | None) -> Score | None:
         shares = _LINEAR_SHARES if isinstance(candidate, Linear) else _FIRST_SHARES
@@ -154,7 +155,10 @@ def _try_listed(trials: _Trials, family: Family, feedback: Sequence[bool]) -> No
     trials.add([candidate for kind in hopeful for candidate in lists[kind][_PROBES:]])
 
 
-def _price(candidate: Candidate) -> float:
+def _price(candidate: Candidate, caution: float) -> float:
     """That of all but the ridge."""
-    size = _FOR_TWICE_THE_LAGS * np.log2(candidate.lags) if isinstance(candidate, Linear) else _FOR_A_RESERVOIR
-    return size + _FOR_FEEDBACK * candidate.feedback - _FOR_A_DECADE_LESS_NOISE * np.log10(candidate.noise + _NO_NOISE)
+    if isinstance(candidate, Linear):
+        form = _FOR_TWICE_THE_LAGS * np.log2(candidate.lags)
+    else:
+        form = _FOR_A_RESERVOIR + caution * _FOR_A_RESERVOIR_IF_UNCERTAIN[candidate.feedback]
+    return form + _FOR_FEEDBACK * candidate.feedback - _FOR_A_DECADE_LESS_NOISE * np.log10(candidate.noise + _NO_NOISE)

@@ -41,18 +41,18 @@ class Task(NamedTuple):
         parts = split_like(self.trusted(), self.inputs)
         return np.concatenate([np.cumsum(trusted) > trusted.sum() * (1 - 1 / _HELD_OUT) for trusted in parts])
 
-    def folds(self, is_used: Bools) -> Ints:
-        """Each used row's fold, and else -1. A fold is a quarter of each sequence, or as above some whole ones."""
-        counted = split_like(is_used & self.trusted(), self.inputs)
+    def folds(self, is_scored: Bools) -> Ints:
+        """Each row's fold: a quarter of each sequence's scored rows, or as above some whole sequences."""
+        counted = split_like(is_scored & self.trusted(), self.inputs)
         if self._is_split_by_sequence():
             folds = np.repeat(self._shuffled() % FOLDS, [len(rows) for rows in counted])
         else:
             folds = np.concatenate(
                 [np.maximum(np.cumsum(rows) - 1, 0) * FOLDS // max(1, rows.sum()) for rows in counted]
             )
-        # They are numbered without a break, though some may have no target.
+        # They are numbered without a break, and one with no scored target is -1.
         present = np.unique(folds[np.concatenate(counted)])
-        return np.where(is_used & np.isin(folds, present), np.searchsorted(present, folds), -1)
+        return np.where(np.isin(folds, present), np.searchsorted(present, folds), -1)
 
     def sample(self) -> "Task":
         """If there are over MAX_ROWS, the latest window of rows and some others at random."""

@@ -85,7 +85,7 @@ CLOSED_LOOP = [
 # These two were picked greedily from random ones, each for what it added on two dozen simulated plants.
 OPEN_LOOP = [
     Hyperparameters(0.7, 0.6, (0.1, 1.0), 0.5, 1e-2),
-    Hyperparameters(0.9, 5e-3, (1.0, 1.0), 0.3, 3e-3),  # nearly quadratic, with a long memory
+    Hyperparameters(0.96, 3e-3, (1.0, 1.0), 0.12, 1e-2),  # nearly quadratic, with a long memory
     Hyperparameters(0.3, 0.7, (0.3, 1.0), 1.0, 1e-2),
     Hyperparameters(0.9, 0.2, (0.02, 0.2), 1.0, 3e-2),
     Hyperparameters(0.97, 0.05, (0.3, 0.3), 0.3, 3e-2),
@@ -102,5 +102,7 @@ WITH_FEEDBACK = [
     Hyperparameters(0.5, 0.02, (0.3, 1.0), 1.0, 1e-2, feedback_scale=0.1),
     Hyperparameters(0.2, 0.4, (0.3, 1.0), 1.0, 5e-3, feedback_scale=0.04),
     Hyperparameters(0.1, 0.03, (0.02, 1.0), 0.6, 1e-2, feedback_scale=0.03),
+    Hyperparameters(0.5, 0.1, (0.1, 1.0), 1.0, 3e-2, feedback_scale=0.1),
+    Hyperparameters(0.2, 0.5, (0.02, 1.0), 1.0, 0.2, feedback_scale=0.6),
 ]
 NOISES = [0.0, 1e-7, 1e-6, 1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2]  # for layers with no settings of their own

@@ -23,7 +23,7 @@ PERTURBATION = 5e-3  # of each input's deviation: the rounding of a converter of
 # Of a ridge for each row, as a share of the states' mean square. Float32 rounds a state by a tenth of this one's root,
 # so the readout cannot come to depend on digits that a chip lacks.
 LEAST_SHARE = 1e-13
-_SHORT_WASHOUT, _WASHOUT = 50, 200  # unscored rows, so that all are scored alike: between these, a tenth
+_WASHOUT = 200  # rows on which no candidate is scored, so that all are scored alike
 _SETTLED = 1e-4  # a candidate learns from those rows too, once its start has faded to this
 _HELD_STILL = 50  # steps of a constant row, which bring a simulation's start to rest
 _START_WEIGHT = 1e-4  # of the squared errors while a simulation recovers from that start: only wild ones count
@@ -56,7 +56,7 @@ class SimulationScorer:
         self._all_rows, self._task = int(whole.trusted().sum()), whole.sample()
         task = self._task
         lengths = np.array([len(sequence) for sequence in task.inputs])
-        washouts = np.minimum(np.clip(lengths // 10, _SHORT_WASHOUT, _WASHOUT), lengths // LONGEST_SHARE)
+        washouts = np.minimum(_WASHOUT, lengths // LONGEST_SHARE)
         if task.washout is not None:
             washouts[:] = task.washout
         self._ages, self._washouts = ranges(np.zeros_like(lengths), lengths), np.repeat(washouts, lengths)

@@ -33,8 +33,8 @@ from yoin.reservoir.search.simulation_scoring import LEAST_SHARE, Score, Simulat
 from yoin.reservoir.search.task import Task
 
 # Prices, as shares of the error. They are heuristics, which did best on some fifty simulated plants.
-_FOR_A_DECADE_LESS_RIDGE, _FOR_A_DECADE_LESS_NOISE, _FOR_TWICE_THE_LAGS = 0.01, 0.01, 0.01
-_FOR_FEEDBACK, _FOR_A_RESERVOIR = 0.03, 0.03
+_FOR_A_DECADE_LESS_RIDGE, _FOR_A_DECADE_LESS_NOISE, _FOR_TWICE_THE_LAGS = 0.003, 0.005, 0.01
+_FOR_FEEDBACK, _FOR_A_RESERVOIR = 0.01, 0.01
 _AMPLE_SHARE, _NO_NOISE = 1e-3, 1e-4  # any more ridge, or any less noise, costs the same
 # On a short record with slow disturbances, the folds flatter a flexible model, above all one that takes its long memory
 # from a slow reservoir. So there are further prices. Half are due where the best error is uncertain by _UNCERTAIN.
@@ -45,6 +45,7 @@ _EXACT = 1e-6  # errors below this are a tie
 
 # Four ridges on each of four folds fill the lanes. These span all that are of use; then they close in on the best.
 _FIRST_SHARES, _LINEAR_SHARES = np.array([1e-12, 1e-9, 1e-6, 1e-3]), np.array([1e-12, 1e-5, 1e-3, 3e-2])
+_CAUTIOUS_SHARES = np.array([1e-5, 1e-4, 1e-3, 1e-2])
 _MOST_SHARE = 1.0  # beyond this, little is left but the mean
 _NEARBY = np.array([1 / 30, 1, 30, 1000])
 _PROBES, _HOPELESS = 4, 0.6  # a kind is given up if its first few all cost so much more than the best
@@ -59,6 +60,7 @@ class _Trials:
         self._family, self._scorer, self._fixed = family, scorer, fixed
         self._tried: set[Candidate] = set()
         self._scores: dict[Candidate, Score] = {}
+        self.first_shares = _FIRST_SHARES
         self._caution = 0.0  # from 0 to 1
 
     def add(self, candidates: Sequence[Candidate], near: Candidate | None = None) -> None:
@@ -72,6 +74,10 @@ class _Trials:
         if self._scores:
             uncertainty = min(self._scores.values(), key=lambda score: score.errors.min()).uncertainty
             self._caution = uncertainty**2 / (uncertainty**2 + _UNCERTAIN**2)
+
+    def narrow_the_ridges(self) -> None:
+        """To those that the present caution leaves a chance."""
+        self.first_shares = _FIRST_SHARES ** (1 - self._caution) * _CAUTIOUS_SHARES**self._caution
 
     def best(self, kind: Any = object, feedback: bool | None = None) -> Candidate | None:
         suited = [each for each in self._scores if isinstance(each, kind) and feedback in (None, each.feedback)]
@@ -96,7 +102,7 @@ class _Trials:
         return np.log(expected_errors) + for_a_decade * decades_less + _price(candidate, self._caution)
 
     def _score(self, candidate: Candidate, near: Candidate | None) -> Score | None:
-        shares = _LINEAR_SHARES if isinstance(candidate, Linear) else _FIRST_SHARES
+        shares = _LINEAR_SHARES if isinstance(candidate, Linear) else self.first_shares
         if near is not None:
             share = self._scores[near].shares[self._costs(near).argmin()]
             shares = np.clip(share, LEAST_SHARE / _NEARBY[0], _MOST_SHARE / _NEARBY[-1]) * _NEARBY
@@ -148,6 +154,7 @@ def _try_listed(trials: _Trials, family: Family, feedback: Sequence[bool]) -> No
     if not family.has_settings:
         lists = {kind: [USUAL._replace(noise=noise, feedback_scale=float(kind)) for noise in NOISES] for kind in lists}
     trials.add([candidate for kind in feedback for candidate in lists[kind][:_PROBES]])
+    trials.narrow_the_ridges()
     limit = trials.cost(trials.best(Hyperparameters)) + _HOPELESS
     hopeful = [
         kind for kind in feedback if not family.has_settings or trials.cost(trials.best(Hyperparameters, kind)) <= limit

@@ -72,7 +72,8 @@ def _softmax_factors(terms: Floats, offsets: Floats, wanted: Floats, weights: Fl
     def cost(factors: Floats) -> tuple[float, Floats]:
         logs = log_chances(factors)
         gradient = np.tensordot(terms, weights[:, None] * (np.exp(logs) - wanted))
-        return precision * factors @ factors / 2 - np.sum(weights @ (wanted * logs)), gradient + precision * factors
+        penalty = precision * float(factors @ factors) / 2
+        return penalty - float(np.sum(weights @ (wanted * logs))), gradient + precision * factors
 
     def curvature(factors: Floats) -> Floats:
         chances = np.exp(log_chances(factors))

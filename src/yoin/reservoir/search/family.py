@@ -101,5 +101,5 @@ class Family:
 
 def _changed(layer: Layer, parameters: dict[str, Any]) -> Layer:
     changed = copy(layer)
-    vars(changed).update(parameters)
+    changed.__dict__.update(parameters)
     return changed

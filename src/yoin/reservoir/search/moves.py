@@ -8,6 +8,7 @@ from yoin.reservoir.search.hyperparameters import Hyperparameters, tidy
 Move = Callable[[Hyperparameters], list[Hyperparameters]]
 
 _FAINT = 0.01  # below this input scale the units are nearly linear, and only a large step changes anything
+_LEAST_RADIUS = 0.01  # less is as good as none
 _SLOWEST_LEAK = 1e-3  # a memory of twice the longest washout
 _INHIBITIONS = (0.15, 0.5, 0.85, 1.6)  # as shares of the excitation. At 1 the two would cancel
 
@@ -60,7 +61,9 @@ def _feedback_scale(best: Hyperparameters) -> list[Hyperparameters]:
 
 def _radius(best: Hyperparameters) -> list[Hyperparameters]:
     """Powers of the radius multiply the length of the memory."""
-    return [best._replace(spectral_radius=tidy(best.spectral_radius**power)) for power in (0.4, 2.5)]
+    return [
+        best._replace(spectral_radius=tidy(max(best.spectral_radius**power, _LEAST_RADIUS))) for power in (0.4, 2.5)
+    ]
 
 
 def _leak(best: Hyperparameters) -> list[Hyperparameters]:

@@ -158,7 +158,7 @@ class SimulationScorer:
     def _stretches(self) -> list[_Stretch]:
         """The longest first."""
         folds = np.where(self._ages >= self._washouts, self._folds, -1)
-        firsts = np.flatnonzero((np.diff(folds, prepend=-2) != 0) | (self._ages == 0))
+        firsts = np.flatnonzero((np.diff(folds, prepend=-2) != 0) | (self._ages == 0)).tolist()
         stretches = [
             _Stretch(folds[first], first - self._washouts[first], first, stop)
             for first, stop in zip(firsts, [*firsts[1:], len(folds)], strict=True)

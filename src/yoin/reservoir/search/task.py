@@ -100,4 +100,4 @@ def clear_of_gaps(targets: Floats) -> Bools:
     distances = np.arange(len(targets)) - last_true(is_gap, before_first=-_GAP_SHADOW)
     if is_gap.all():
         return ~is_gap
-    return distances >= min(_GAP_SHADOW, np.quantile(distances[~is_gap], 2 / 3, method="lower"))
+    return distances >= min(_GAP_SHADOW, int(np.quantile(distances[~is_gap], 2 / 3)))

@@ -51,20 +51,21 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
     ----------
     reservoir : Reservoir, NVAR or list of those, optional
         It is copied. A list is a stack: each layer drives the next, and the readout sees them all. By default
-        it is a reservoir of 300 units whose settings are searched.
+        it is a reservoir of 300 units whose settings are searched, or a linear model on lags if that does as well.
     tune : bool or "auto", default="auto"
-        Whether to search the spectral radius, input scale, leak and bias scale, with the noise and the ridge. If the
-        targets are X's next rows, they are scored in closed loop. "auto" searches when no reservoir is given, and
-        for an NVAR in closed loop.
+        Whether to search the spectral radius, input scale, leak and bias scale, with the feedback, the noise, the
+        ridge and a two-tanh cell's inhibition. If the targets are X's next rows, they are scored in closed loop.
+        "auto" searches when no reservoir is given, and for an NVAR in closed loop or with `feedback=True`.
     feedback : bool or "auto", default="auto"
         Whether `fit(u, y)` feeds the last output back as a further input. Training feeds back the measured one, and
-        `predict` the model's own.
+        `predict` the model's own, which is held within half the targets' range outside that range. "auto" is the
+        search's choice, or else none.
     ridge : float or "auto", default="auto"
         $\lambda$. "auto" is the search's choice, or else a power of ten for each output, by generalised
         cross-validation.
     noise : float or "auto", default="auto"
         Gaussian noise on the input in training, as a share of each column's standard deviation. It steadies a closed
-        loop. "auto" is the search's choice, or else none.
+        loop, and makes any model less fragile. "auto" is the search's choice, or else none.
     washout : int or "auto", default="auto"
         The first steps of each sequence, left out of the fit and the score. "auto" is the time the reservoir takes to
         forget its start, up to 500 steps and a quarter of the sequence.
@@ -85,7 +86,11 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         The fitted copy, with the settings that were chosen.
     settings_ : dict
         What the search chose. `input_scale` is that before division by the root of the number of columns, and `leak`
-        is the range over the units. It is empty if there was no search, which needs 40 rows.
+        is the range over the units. A linear model has `lags` instead. It is empty if there was no search, which needs
+        40 rows.
+    held_out_errors_ : dict
+        The search's error on held-out rows, in standard deviations of the targets, for the best "reservoir" and the
+        best "linear" model. It is that of a simulation from the inputs, or for next rows that of one step.
     coef_ : ndarray of shape (outputs, units) or (units,)
     intercept_ : ndarray of shape (outputs,) or float
     ridge_ : ndarray of shape (outputs,) or float
@@ -235,7 +240,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         X : array-like of shape (time, features), or a list of those
         state : array-like of shape (units,) or (sequences, units), optional
             The state before the first row, such as `state_`. By default it is zero, and until it has settled the
-            outputs come from start-up readouts, which the first such call fits.
+            outputs come from start-up readouts, which the first such call fits. A model with feedback starts at rest.
         return_state : bool, default=False
             Whether to return the last state too.
         inputs : float or array-like, optional

@@ -14,7 +14,7 @@ from yoin._base import Floats, Ints
 from yoin._base.ragged import ranges
 from yoin._base.scaling import centre_and_scale
 from yoin._base.threads import serial_blas
-from yoin.linear.ridge import StreamingRidge
+from yoin.linear.ridge import Readout, StreamingRidge
 from yoin.reservoir.network import FittedNetwork
 from yoin.reservoir.regression.excerpts import Excerpts
 
@@ -22,6 +22,7 @@ _BAND_ROWS, _MIN_RESTARTS = 768, 48  # six rows for each weight, from enough sta
 _MAX_FEATURES = 128  # of a larger state, a sample of the entries will do
 _AS_WELL = 1.5  # in squared error
 _TOO_YOUNG_TO_TELL = 4  # after so few rows any readout may be poor, and the model's own may yet get worse
+_LEAST_SHARE = 1e-11  # of the states' summed squares, as a ridge: float32's rounding is a hundredth of its root
 _SLACK = 0.1  # outputs are held within this share of the targets' range outside it
 
 
@@ -119,14 +120,14 @@ def fit_start_up(network: FittedNetwork, excerpts: Excerpts, reach: int) -> Star
         targets, ages = excerpts.targets[rows[usable]], ages[usable]
 
         sample = np.random.default_rng(0).permutation(len(seen))[:_BAND_ROWS]
-        sums = StreamingRidge("auto", len(columns), len(intercept))
-        sums.add(seen[np.ix_(sample, columns)], targets[sample])
-        readout = sums.solve()
+        readout = _band_readout(seen[np.ix_(sample, columns)], targets[sample])
+        span = np.ptp(targets[sample], axis=0)
+        span[span == 0] = 1.0
         assert readout.unexplained is not None
         # A well regularised readout loses to any other on the training rows, and is still the better one on new rows.
-        error = readout.unexplained * np.var(targets / sums.target_scale, axis=0)
-        error = np.maximum(error, (usual_error / sums.target_scale) ** 2)
-        own_errors = ((seen @ weights.T + intercept - targets) / sums.target_scale) ** 2
+        error = readout.unexplained * np.var(targets / span, axis=0)
+        error = np.maximum(error, (usual_error / span) ** 2)
+        own_errors = ((seen @ weights.T + intercept - targets) / span) ** 2
         worse = [
             young for young in np.unique(ages) if (own_errors[ages == young].mean(axis=0) > _AS_WELL * error).any()
         ]
@@ -142,6 +143,17 @@ def fit_start_up(network: FittedNetwork, excerpts: Excerpts, reach: int) -> Star
     shape = len(readouts), 1 + len(columns), len(intercept)
     slack = _SLACK * (high - low)
     return StartUp(np.array(edges), columns, np.reshape(readouts, shape), low - slack, high + slack)
+
+
+def _band_readout(states: Floats, targets: Floats) -> Readout:
+    """With the ridge that cross-validation picks, unless float32 could not hold that."""
+    sums = StreamingRidge("auto", states.shape[1], targets.shape[1])
+    sums.add(states, targets)
+    readout, least = sums.solve(), _LEAST_SHARE * len(states) * np.mean(np.square(states, dtype=np.float64))
+    if readout.ridge.min() >= least:
+        return readout
+    sums.ridge, sums.pooled = float(least), True
+    return sums.solve()
 
 
 def _settled_error(network: FittedNetwork, excerpts: Excerpts) -> Floats:

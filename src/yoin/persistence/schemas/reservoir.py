@@ -43,7 +43,7 @@ class _WithCell(Model):
     """A user's own cell is written as its formula, so that opening the file runs no code of theirs."""
 
     def write(self, model: Any) -> Tree:
-        if callable(model.cell) and type(model.cell) is not ExcitatoryInhibitory:
+        if callable(model.cell) and type(model.cell) not in [each.cls for each in MODELS]:
             model = copy(model)
             model.cell = as_lists(model.cell_ if hasattr(model, "cell_") else formula_of(model.cell))
         return super().write(model)

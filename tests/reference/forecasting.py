@@ -145,3 +145,39 @@ def copula_paths(nodes, values, shifts, is_count, common, fading, persistence, n
             scores = shares @ [normals[0], slow, normals[2 + 2 * step]] + shifts[series, step]
             found[series, step] = np.interp(scores, nodes, values[series, step])
     return np.where(is_count[:, None, None], np.rint(found), found)
+
+
+def exponential_mean(values, rate, period):
+    means = values.copy()
+    for time in range(period, len(values)):
+        means[time] = means[time - period] + max(rate, 1 / (1 + time // period)) * (values[time] - means[time - period])
+    return means
+
+
+def moving_quantiles(values, cycles, period):
+    windows = [np.sort(values[time::-period][:cycles]) for time in range(len(values))]
+    return np.array([[own[(len(own) - 1) // 6], np.median(own), own[-1 - (len(own) - 1) // 6]] for own in windows]).T
+
+
+def local_slopes(inputs, values, rate):
+    gram, moments, slopes = np.zeros((len(inputs), len(inputs))), np.zeros(len(inputs)), [np.zeros(len(inputs))]
+    for row, value in zip(inputs.T, values, strict=True):
+        gram += rate * (np.outer(row, row) - gram)
+        moments += rate * (row * value - moments)
+        penalised = gram + (1e-5 + 0.1 * gram.diagonal().mean()) * np.eye(len(row))
+        slopes.append(np.linalg.solve(np.tril(penalised), moments - np.triu(penalised, 1) @ slopes[-1]))
+    return np.array(slopes[1:]).T
+
+
+def analogues(values, means, effects, effect_means, cycle, origin, step):
+    """For a cycle of under 48 rows. `effects` is one input times its slope."""
+    taps, target = np.exp(-np.arange(12) / max(cycle / 4, 2)), origin + step
+    lags = cycle * (np.arange(32) + 1 + (step - 1) // cycle)
+    lags = lags[lags <= origin - 11]
+    differences = [values[origin - np.arange(12)] - values[origin - lag - np.arange(12)] for lag in lags]
+    changes = effects[target] - effects[target - lags]
+    distances = np.abs(differences) @ taps / taps.sum() + np.abs(changes)
+    weights = (0.02 + distances + np.abs(effect_means[target] - effect_means[target - lags])) ** -4.0
+    outcome = np.average(values[target - lags], weights=weights)
+    rest = [np.abs(values[target - lags] - outcome), values[origin - lags], means[origin - lags], changes]
+    return [outcome, *np.average(rest, axis=1, weights=weights)]

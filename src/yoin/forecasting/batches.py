@@ -34,6 +34,8 @@ class Batches:
     def __init__(self, panel: Panel, settings: Settings) -> None:
         self.panel, self.settings = panel, settings
         self.lengths, self.groups = panel.lengths, _joint_groups(panel)
+        endings = np.column_stack([panel.timeline_places, panel.starts + self.lengths])
+        self.cohorts = np.unique(endings, axis=0, return_inverse=True)[1].ravel()
         self.calendars = [timeline.calendar for timeline in panel.timelines]
         periods = [calendar.seasons if settings.periods is None else settings.periods for calendar in self.calendars]
         self.periods = np.array([(*own, *[0.0] * MAX_SEASONS)[:MAX_SEASONS] for own in periods])[panel.timeline_places]
@@ -81,6 +83,7 @@ class Batches:
             reservoir=settings.reservoir,
             known=self._known(members, horizon, shares),
             phases=self._phases(members),
+            cohorts=self.cohorts[members],
             ceilings=np.append(panel.ceilings[series], [np.inf] * (len(members) - len(series))),
             helpers=len(columns) - len(series),
         )

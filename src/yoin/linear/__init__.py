@@ -8,5 +8,6 @@
 - `robust`: thousands of small fits within a kernel.
 - `normal_equations`: from a Gram matrix, which may forget its old rows.
 - `autocorrelated`: thousands of small fits whose errors are autocorrelated.
+- `blocked` and `quantiles`: a median and its quantiles in single precision, for the forecaster's direct learner.
 - `bilinear`: the products of two sets of features, for the forecaster's gate.
 """

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yoin._base import Bools, Floats, Ints
+from yoin._base import Floats, Ints
 from yoin.forecasting.ensemble.cutoffs import WARM_UP
 from yoin.forecasting.ensemble.distribution import Distribution
 from yoin.forecasting.ensemble.weighting import RollingWeighting, Weighting, untested_weighting
+from yoin.forecasting.models.plan import Plan
 
 
 class Backtest(NamedTuple):
@@ -51,7 +52,7 @@ def record(
     actual: Floats,
     seasons: Floats,
     weighting: RollingWeighting,
-    specialists: Bools,
+    plan: Plan,
 ) -> None:
     """Fill in the `tested` series. The first origins of each only start its weights, and are left out."""
     scored = np.s_[:, WARM_UP:]
@@ -65,5 +66,6 @@ def record(
         (backtest.scores, distribution.scores_of(actual)),
     ):
         table[tested] = np.where(is_scored[..., None], values[scored], np.nan)
-    for kept, settled in zip(backtest.weighting, weighting.settled(specialists), strict=True):
+    *learned, kept_plan = backtest.weighting
+    for kept, settled in zip([*learned, *kept_plan], [*weighting.settled(), *plan], strict=True):
         kept[tested] = settled

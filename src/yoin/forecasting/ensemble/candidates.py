@@ -6,11 +6,13 @@ import numpy as np
 
 from yoin._base import Bools, Floats
 from yoin.forecasting.ensemble.bounds import Bounds, bounds_of
-from yoin.forecasting.ensemble.distribution import to_grid
+from yoin.forecasting.ensemble.distribution import SCORES, to_grid
 from yoin.forecasting.ensemble.readings import Readings, readings_of
 from yoin.forecasting.ensemble.uncertainty import effect_on_noise, unseen_deviation
 from yoin.forecasting.gate.network import LEVELS, evidence_of, pretrained_gate
 from yoin.forecasting.models import bank, specialists
+from yoin.forecasting.models.direct.learner import DirectForecast, direct_forecast
+from yoin.forecasting.models.plan import Plan
 from yoin.forecasting.models.rare_demand import RareDemand, rare_demand
 from yoin.forecasting.models.regular import continued_exactly
 from yoin.forecasting.preprocessing.origins import Origins
@@ -35,6 +37,7 @@ class CandidateForecasts(NamedTuple):
     paths: Floats  # (origins, horizon, NAMES)
     priors: Floats  # (origins, NAMES): the log of the error that the gate expects of each
     gate: GateForecast
+    direct: DirectForecast
     demand: RareDemand
     exact: Floats  # (origins, horizon): the continuation of an exactly regular series, or NaN
     is_certain: Bools  # whether that has held without exception
@@ -43,14 +46,14 @@ class CandidateForecasts(NamedTuple):
     bounds: Bounds
 
 
-def candidate_forecasts(origins: Origins, chosen_specialists: Bools) -> CandidateForecasts:
+def candidate_forecasts(origins: Origins, plan: Plan) -> CandidateForecasts:
     gate = pretrained_gate(origins.batch.reservoir)
     evidence = evidence_of(origins, bank.run_bank(origins))
     proposals, gates = evidence.proposals, gate.gates(gate.features(evidence.rows, evidence.statistics))
     corrections = gate.corrections(gates, proposals)
     steered = np.maximum(corrections.base + corrections.sigma * gate.correction(gates, corrections), proposals.floor)
 
-    others = specialists.run_specialists(origins, chosen_specialists)
+    others = specialists.run_specialists(origins, plan.specialists, plan.loop_settings)
     paths = np.concatenate([proposals.paths[..., : bank.WEIGHED], others.mT], axis=2)
     priors = gates @ gate.ranking[:, : bank.WEIGHED]
     priors = np.hstack([priors, priors.min(axis=1, keepdims=True) - specialists.HEAD_STARTS])
@@ -70,6 +73,7 @@ def candidate_forecasts(origins: Origins, chosen_specialists: Bools) -> Candidat
             directions=corrections.directions,
             components=gates @ gate.components,
         ),
+        direct=direct_forecast(origins, plan.reaches, SCORES),
         demand=rare_demand(origins, median / sigma, factor, offset),
         exact=np.maximum(exact * factor + offset, floor),
         is_certain=is_certain[:, None] & (factor == units) & (offset == 0),

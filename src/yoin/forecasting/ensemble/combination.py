@@ -5,7 +5,8 @@ median    = blend + share (gate - blend) + the table's correction
 quantiles = median + the gate's offsets, calibrated by the backtest and widened by what that cannot show
 mean      = the integral of those
 
-Rare demand's own distribution is then averaged in by its weight, and last the other readings of the data are mixed in.
+Rare demand's own distribution is then averaged in by its weight, and the other readings of the data are mixed in.
+Last the direct learner's distribution is averaged in, quantile by quantile (Vincent's method).
 """
 
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from yoin._base import Floats, Ints
 from yoin._base.ragged import taken
 from yoin.forecasting.ensemble.adaptation import Adaptation
 from yoin.forecasting.ensemble.candidates import NAMES, CandidateForecasts
-from yoin.forecasting.ensemble.distribution import LEVELS, MASSES, SCORES, Distribution
+from yoin.forecasting.ensemble.distribution import LEVELS, MASSES, MEDIAN, SCORES, Distribution
 from yoin.forecasting.ensemble.knots import WEIGHT_KNOTS
 from yoin.forecasting.ensemble.readings import mixed
 from yoin.forecasting.ensemble.weighting import RollingWeighting, SettledWeighting
@@ -30,14 +31,17 @@ class Combined(NamedTuple):
     median: Floats  # of the candidates' own reading
     offsets: Floats  # from that to its calibrated quantiles
     gate_shares: Floats
+    direct_shares: Floats
     weights: Floats  # within the blend, of the candidates `in_use`
     in_use: Ints
 
     def mean_weights(self) -> Floats:
-        """(series, origins, 1 + NAMES): the gate's and then each candidate's, averaged over the steps."""
-        weights = np.zeros((*self.median.shape[:2], 1 + len(NAMES)))
-        weights[..., 0] = self.gate_shares.mean(axis=2)
-        weights[..., 1 + self.in_use] = (self.weights * (1 - self.gate_shares[..., None])).mean(axis=2)
+        """(series, origins, 2 + NAMES): the gate's, the direct learner's and each candidate's, over all the steps."""
+        weights = np.zeros((*self.median.shape[:2], 2 + len(NAMES)))
+        gate_shares = self.gate_shares * (1 - self.direct_shares)
+        blend_shares = 1 - gate_shares - self.direct_shares
+        weights[..., 0], weights[..., 1] = gate_shares.mean(axis=2), self.direct_shares.mean(axis=2)
+        weights[..., 2 + self.in_use] = (self.weights * blend_shares[..., None]).mean(axis=2)
         return weights
 
 
@@ -59,17 +63,40 @@ def combine(
     calibration = weighting.calibration(median, candidates.gate.offsets.clip(*room))
     offsets = candidates.gate.offsets * calibration.plus(adaptation.calibration).stretches(horizon)
     distribution = _distribution(candidates, median, offsets, adaptation.rate_factors(horizon))
-    return Combined(distribution, median, offsets.clip(*room), shares, weights, in_use)
+    distribution, direct_shares = _with_direct(distribution, candidates, weighting)
+    return Combined(distribution, median, offsets.clip(*room), shares, direct_shares, weights, in_use)
+
+
+def _with_direct(
+    others: Distribution, candidates: CandidateForecasts, weighting: RollingWeighting | SettledWeighting
+) -> tuple[Distribution, Floats]:
+    """With the direct learner's distribution averaged in, and its shares."""
+    quantiles, trust = candidates.direct
+    if not trust.any():
+        return others, np.zeros_like(others.mean)
+    median = quantiles[..., MEDIAN]
+    grid = candidates.bounds.kept(median[..., None] + _widened(quantiles - median[..., None], candidates.unseen))
+    trust = trust * np.isnan(candidates.exact)
+    shares = trust * WEIGHT_KNOTS.at_steps(weighting.direct_shares(grid, others.grid), median.shape[2])
+    mean = others.mean + shares * np.nan_to_num(grid @ MASSES - others.mean)
+    grid = others.grid + shares[..., None] * np.nan_to_num(grid - others.grid)
+    # Shares change with the step, so a running total must be kept from falling once more.
+    kept = candidates.bounds.kept
+    return others._replace(mean=kept(mean[..., None])[..., 0], grid=kept(grid)), shares
+
+
+def _widened(offsets: Floats, deviation: Floats) -> Floats:
+    """The offsets from the median to the grid's quantiles, after an independent error of that deviation is added."""
+    # In units of the wider, so that no square overflows.
+    unit = np.maximum(offsets[..., -1] - offsets[..., 0], deviation)[..., None] + 1e-300
+    return np.sqrt((offsets / unit) ** 2 + (deviation[..., None] / unit * SCORES) ** 2) * (np.sign(SCORES) * unit)
 
 
 def _distribution(
     candidates: CandidateForecasts, median: Floats, offsets: Floats, rate_factors: Floats
 ) -> Distribution:
     bounds, demand = candidates.bounds, candidates.demand
-    # In units of the wider, so that no square overflows.
-    unit = np.maximum(offsets[..., -1], candidates.unseen)[..., None] + 1e-300
-    widths = np.sqrt((offsets / unit) ** 2 + (candidates.unseen[..., None] / unit * SCORES) ** 2)
-    grid = bounds.kept(median[..., None] + widths * np.sign(SCORES) * (unit * ~candidates.is_certain[..., None]))
+    grid = bounds.kept(median[..., None] + _widened(offsets, candidates.unseen) * ~candidates.is_certain[..., None])
     mean = np.where(np.isnan(candidates.exact), grid @ MASSES, median)
 
     if (is_rare := demand.weights.any(axis=-1) & np.isnan(candidates.exact[..., 0])).any():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yoin._base import Bools, Floats, Ints
+from yoin._base import Floats, Ints
 from yoin._base.ragged import mapped, taken
 from yoin._base.threads import serial_blas
 from yoin.forecasting.ensemble.adaptation import Adaptation, PanelSums, panel_sums
@@ -20,7 +20,7 @@ from yoin.forecasting.ensemble.cutoffs import cutoffs_of
 from yoin.forecasting.ensemble.distribution import Distribution
 from yoin.forecasting.ensemble.findings import Findings, findings_of
 from yoin.forecasting.ensemble.weighting import RollingWeighting, SettledWeighting, Weighting
-from yoin.forecasting.models.specialists import choose_specialists, with_helpers
+from yoin.forecasting.models.plan import Plan, plan_of, with_helpers
 from yoin.forecasting.preprocessing.batch import Batch
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.preparation import prepare
@@ -32,7 +32,7 @@ class Prediction(NamedTuple):
     """For series that share a horizon, along the first axis."""
 
     distribution: Distribution
-    weights: Floats  # (series, 1 + candidates): the gate's and then each candidate's, averaged over the steps
+    weights: Floats  # (series, 2 + candidates): as `Combined.mean_weights` gives them
     findings: Findings
 
 
@@ -44,7 +44,7 @@ def backtest_batch(batch: Batch, for_panel: bool) -> tuple[Backtest, PanelSums |
     backtest, tested = empty_backtest(all_cutoffs, batch.horizon), np.flatnonzero(all_cutoffs[: batch.targets, -1])
     if not len(tested):
         return taken(backtest, slice(batch.targets)), None
-    origins, specialists, by_origin = _candidates_at(batch, all_cutoffs, None)
+    origins, plan, by_origin = _candidates_at(batch, all_cutoffs, None)
     cutoffs, places = all_cutoffs[tested], _places(all_cutoffs)[tested]
     candidates = _by_series(by_origin, places)
     spans = np.column_stack([batch.layout.offsets[tested], batch.layout.offsets[tested + 1]])
@@ -53,7 +53,7 @@ def backtest_batch(batch: Batch, for_panel: bool) -> tuple[Backtest, PanelSums |
     weighting = RollingWeighting(cutoffs, batch.layout.lengths[tested], unlaunched[tested], actual, candidates)
     combined = combine(candidates, weighting, Adaptation())
     seasons = origins.traits.shown_seasons[places, 0]
-    record(backtest, tested, cutoffs, combined.distribution, actual, seasons, weighting, specialists[tested])
+    record(backtest, tested, cutoffs, combined.distribution, actual, seasons, weighting, taken(plan, tested))
     sums = None
     if for_panel:
         largest = batch.layout.max(np.abs(batch.values))[tested]
@@ -69,18 +69,18 @@ def backtest_batch(batch: Batch, for_panel: bool) -> tuple[Backtest, PanelSums |
 def forecast_batch(batch: Batch, weighting: Weighting, adaptation: Adaptation) -> Prediction:
     """Forecast from the end of each series, with the weights that its backtest settled."""
     batch, ends = replace(batch, shared=adaptation.shared), batch.layout.lengths[:, None]
-    origins, _, by_origin = _candidates_at(batch, ends, with_helpers(batch, weighting.specialists))
+    origins, _, by_origin = _candidates_at(batch, ends, with_helpers(batch, weighting.plan))
     candidates = _by_series(by_origin, _places(ends)[: batch.targets])
     combined = combine(candidates, SettledWeighting(weighting), adaptation)
     findings = taken(findings_of(origins, by_origin), slice(batch.targets))
     return Prediction(taken(combined.distribution, np.s_[:, 0]), combined.mean_weights()[:, 0], findings)
 
 
-def _candidates_at(batch: Batch, cutoffs: Ints, specialists: Bools | None) -> tuple[Origins, Bools, CandidateForecasts]:
-    """At each cutoff that is not zero. Unless the specialists are given, each series' first origin chooses them."""
+def _candidates_at(batch: Batch, cutoffs: Ints, plan: Plan | None) -> tuple[Origins, Plan, CandidateForecasts]:
+    """At each cutoff that is not zero. Unless the plan is given, each series' first origin makes it."""
     origins = prepare(batch, np.nonzero(cutoffs)[0], cutoffs[cutoffs > 0])
-    chosen = choose_specialists(origins) if specialists is None else specialists
-    return origins, chosen, candidate_forecasts(origins, chosen)
+    plan = plan_of(origins) if plan is None else plan
+    return origins, plan, candidate_forecasts(origins, plan)
 
 
 def _places(cutoffs: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""What a series' past errors say: each candidate's weight, the gate's share against their blend, and the width.
+"""What a series' past errors say: each candidate's weight, the gate's and the direct learner's shares, and the width.
 
 Arrays are (series, origins, horizon, ...). What is learned is held at a few knots along the horizon.
 """
@@ -8,17 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from yoin._base import Bools, Floats, Ints
+from yoin._base import Floats, Ints
 from yoin._base.ragged import taken
 from yoin.forecasting.ensemble.calibration import Calibration, error_terms, rolling_calibration
 from yoin.forecasting.ensemble.candidates import NAMES, CandidateForecasts
+from yoin.forecasting.ensemble.distribution import LEVELS, MASSES
 from yoin.forecasting.ensemble.knots import SCALE_KNOTS, WEIGHT_KNOTS
-from yoin.forecasting.models.specialists import KINDS
+from yoin.forecasting.models.plan import Plan, empty_plan
 
 _UNTESTED_GATE_SHARE = 0.7  # with no backtest the blend has only the gate's ranking to go on, and is the weaker
 _TIE = 0.002  # of the median error: it keeps one lucky step, or one exact tie, from settling everything
 _POWER_A_HORIZON, _LEAST_POWER, _MOST_POWER = 0.35, 1.5, 12.0
 _SHORTEST_HORIZON = 6  # errors of nearby rows are alike, so a shorter horizon gives no more evidence than this
+_DIRECT_POWER = 0.75  # of that power: the learner errs unlike the others, so a mix pays even where it is the weaker
 _FORECAST_READING = 0.5  # the least chance of the reading that the candidates forecast
 _POOLED = WEIGHT_KNOTS._replace(least=24)  # ranking forty candidates takes the errors of many steps
 _DISTINCT = 0.8  # a log ratio of errors: a dozen origins seldom give so large a one at a few steps by chance
@@ -32,7 +34,8 @@ class Weighting(NamedTuple):
     gate_shares: Floats  # (series, knots)
     log_scales: Floats  # (series, other knots): of the gate's quantiles
     skews: Floats  # (series,)
-    specialists: Bools  # (series, kinds)
+    direct_shares: Floats  # (series, knots)
+    plan: Plan
 
 
 def untested_weighting(count: int, horizon: int) -> Weighting:
@@ -42,7 +45,8 @@ def untested_weighting(count: int, horizon: int) -> Weighting:
         gate_shares=np.full((count, weight_knots), _UNTESTED_GATE_SHARE),
         log_scales=np.zeros((count, scale_knots)),
         skews=np.zeros(count),
-        specialists=np.zeros((count, len(KINDS)), dtype=np.bool_),
+        direct_shares=np.zeros((count, weight_knots)),
+        plan=empty_plan(count),
     )
 
 
@@ -61,11 +65,14 @@ class SettledWeighting:
     def calibration(self, median: Floats, offsets: Floats) -> Calibration:
         return Calibration(self._weighting.log_scales[:, None], self._weighting.skews[:, None])
 
+    def direct_shares(self, direct: Floats, others: Floats) -> Floats:
+        return self._weighting.direct_shares[:, None]
+
 
 class RollingWeighting:
     """For the origins of a backtest: each learns from the outcomes that it has seen of the earlier ones.
 
-    The end of the series learns in the same way, as one more cutoff, and `settled` gives that once all three
+    The end of the series learns in the same way, as one more cutoff, and `settled` gives that once the other
     methods have been asked.
     """
 
@@ -73,7 +80,7 @@ class RollingWeighting:
         self, cutoffs: Ints, lengths: Ints, unlaunched: Ints, actual: Floats, candidates: CandidateForecasts
     ) -> None:
         horizon, all_cutoffs = actual.shape[2], np.column_stack([cutoffs, lengths])
-        self._candidates = candidates
+        self._candidates, self._outcomes = candidates, actual
         # An outcome that was certain says nothing about any candidate, nor does one that they were not forecasting.
         self.actual = np.where(
             candidates.is_certain | (candidates.readings.chance_of_none < _FORECAST_READING), np.nan, actual
@@ -81,7 +88,9 @@ class RollingWeighting:
         is_past = cutoffs[:, None, None, :] + np.arange(horizon)[:, None, None] < all_cutoffs[:, None, :, None]
         # (series, horizon, cutoffs, origins): 1 where that cutoff has seen the outcome of that origin's step.
         self._seen = (is_past & ~np.isnan(self.actual).swapaxes(1, 2)[:, :, None]).astype(np.float64)
+        self._is_past = is_past
         self._power = _power(all_cutoffs - unlaunched[:, None], horizon)
+        self._direct_shares = np.zeros_like(self._power)
         # Forecasts that overlap share their errors: so many rows hold about rows / sqrt(horizon) separate ones.
         earliest = np.where(cutoffs > 0, cutoffs, lengths[:, None]).min(axis=1, keepdims=True)
         room = np.maximum(all_cutoffs - earliest, 0) / np.sqrt(horizon)
@@ -99,10 +108,7 @@ class RollingWeighting:
         sums, median_sums = self._sums(np.where(is_absent, median, errors)), self._sums(median)
         tie, counts = _TIE * median_sums + _TINY, self._seen.sum(axis=3, keepdims=True)
         ratios = np.log(sums + tie) - np.log(median_sums + tie)
-        own, pooled = (
-            knots.gathered(ratios * counts) / np.maximum(knots.gathered(counts), 1) for knots in (WEIGHT_KNOTS, _POOLED)
-        )
-        penalties = self._power[..., None] * _shrunk_to(pooled, own)
+        penalties = self._power[..., None] * _mean_over_steps(ratios, counts)
         self._last_penalties = np.zeros((len(paths), penalties.shape[2], len(NAMES)))
         self._last_penalties[..., in_use] = penalties[:, -1]
         return penalties[:, :-1]
@@ -119,17 +125,38 @@ class RollingWeighting:
         self._calibration = rolling_calibration(self.error_terms(median, offsets), self._seen, self.horizons)
         return taken(self._calibration, np.s_[:, :-1])
 
+    def direct_shares(self, direct: Floats, others: Floats) -> Floats:
+        """1 / (1 + (S_direct / S_others)^p), for the two grids' continuous ranked probability scores."""
+        misses = (self._outcomes[..., None] - grid for grid in (direct, others))
+        losses = np.stack([np.maximum(LEVELS * miss, (LEVELS - 1) * miss) @ MASSES for miss in misses], axis=3)
+        counted = self._candidates.direct.trust * ~np.isnan(losses[..., 0])
+        seen = self._is_past * counted.swapaxes(1, 2)[:, :, None]
+        sums = seen @ np.nan_to_num(losses).swapaxes(1, 2)
+        logs = np.log(sums + _TIE * sums.mean(axis=3, keepdims=True) + _TINY)
+        lead = _mean_over_steps(np.diff(logs), seen.sum(axis=3, keepdims=True))[..., 0]
+        self._direct_shares = special.expit(_DIRECT_POWER * self._power * lead)
+        return self._direct_shares[:, :-1]
+
     def error_terms(self, median: Floats, offsets: Floats) -> Floats:
         errors, sigma = self.actual - median, self._candidates.gate.sigma
         return error_terms(errors, offsets, sigma, self._candidates.readings.share_of_none(median, errors, sigma))
 
-    def settled(self, specialists: Bools) -> Weighting:
+    def settled(self) -> list[Floats]:
+        """The fields of a `Weighting`, but for its plan."""
         log_scales, skews = taken(self._calibration, np.s_[:, -1])
-        return Weighting(self._last_penalties, self._shares[:, -1], log_scales, skews, specialists)
+        return [self._last_penalties, self._shares[:, -1], log_scales, skews, self._direct_shares[:, -1]]
 
     def _sums(self, columns: Floats) -> Floats:
         """From (series, origins, horizon, columns) to (series, horizon, cutoffs, columns), over the origins seen."""
         return self._seen @ columns.swapaxes(1, 2)
+
+
+def _mean_over_steps(ratios: Floats, counts: Floats) -> Floats:
+    """From log ratios of errors (series, horizon, cutoffs, columns), each of so many origins, to the knots."""
+    own, pooled = (
+        knots.gathered(ratios * counts) / np.maximum(knots.gathered(counts), 1) for knots in (WEIGHT_KNOTS, _POOLED)
+    )
+    return _shrunk_to(pooled, own)
 
 
 def _shrunk_to(pooled: Floats, own: Floats) -> Floats:

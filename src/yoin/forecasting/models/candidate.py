@@ -22,8 +22,11 @@ class Candidates(Protocol):
     def forecast(self, origins: Origins) -> list[Forecast]: ...
 
 
-class Specialists(Candidates, Protocol):
+class Specialists(Protocol):
     """A kind that is costly, or that few series can use. Only the backtest weighs it, so it needs no pretraining."""
+
+    @property
+    def NAMES(self) -> tuple[str, ...]: ...
 
     @property
     def HEAD_START(self) -> float:
@@ -31,3 +34,17 @@ class Specialists(Candidates, Protocol):
 
     def suits(self, first_origins: Origins) -> Bools:
         """For which series it is worth running, judged at the first origin of each."""
+
+
+class Unsearched(Specialists, Candidates, Protocol):
+    """Specialists with fixed settings."""
+
+
+class Searched(Specialists, Protocol):
+    """Specialists whose settings are searched once, at a series' first origin."""
+
+    def searched(self, first_origins: Origins) -> Floats:
+        """(origins, settings)."""
+
+    def forecast(self, origins: Origins, settings: Floats) -> list[Forecast]:
+        """With a row of those settings for each origin."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from yoin._base import Bools
+from yoin._base import Bools, Floats
 from yoin.forecasting.models.candidate import Forecast
-from yoin.forecasting.models.nonlinear import KINDS, MIN_ROWS, closed_loop_paths, needs_closed_loops
+from yoin.forecasting.models.nonlinear import KINDS, MIN_ROWS, closed_loop_paths, needs_closed_loops, searched_settings
 from yoin.forecasting.preprocessing.origins import Origins
 
 NAMES = tuple(f"closed-loop reservoirs, {kind}" for kind in KINDS)
@@ -22,7 +22,11 @@ def suits(first_origins: Origins) -> Bools:
     return is_nonlinear
 
 
-def forecast(origins: Origins) -> list[Forecast]:
+def searched(first_origins: Origins) -> Floats:
+    return np.array([searched_settings(first_origins, np.array([origin])) for origin in range(len(first_origins))])
+
+
+def forecast(origins: Origins, settings: Floats) -> list[Forecast]:
     own_origins = (np.flatnonzero(origins.series == series) for series in np.unique(origins.series))
-    paths = np.concatenate([closed_loop_paths(origins, own[:, None])[:, :, 0] for own in own_origins], axis=1)
-    return [Forecast(of_kind) for of_kind in paths]
+    paths = [closed_loop_paths(origins, own[:, None], settings[own[0]])[:, :, 0] for own in own_origins]
+    return [Forecast(of_kind) for of_kind in np.concatenate(paths, axis=1)]

@@ -1,7 +1,8 @@
-"""Reservoirs driven only by what is known ahead: the inputs and the calendar.
+"""Reservoirs driven only by what is known ahead: the inputs and the calendar. They learn nonlinear and delayed effects.
 
-They learn nonlinear and delayed effects. The series, or its logarithm, is regressed on the states, the drive and
-a slow level. An autoregression forecasts what is left.
+    y_t, or its log = w' [1, ramps_t, states_t, drive_t] + e_t
+
+The ramps add up to a slow level, which a forecast holds where it is. An autoregression forecasts e.
 """
 
 from itertools import pairwise
@@ -9,188 +10,112 @@ from itertools import pairwise
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
-from yoin._base.time_units import DAY
 from yoin.forecasting.models.autoregression import autoregression
 from yoin.forecasting.models.candidate import Forecast
+from yoin.forecasting.models.drives import Drive, drives_of
 from yoin.forecasting.models.reservoirs import shared_network
+from yoin.forecasting.models.stitching import stitching
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.windows import Windows
-from yoin.linear.normal_equations import DiscountedRidge
+from yoin.linear.normal_equations import Columns, DiscountedRidge
 from yoin.reservoir.kernels.blocks import all_states
 
 NAMES = ("driven reservoir", "driven reservoir, with holidays as Sundays")
 HEAD_START = 0.8  # they know what no other candidate does, and so count as much as all those together
-_MIN_ROWS, _MIN_DAYS, _DAYS_WITHOUT_INPUTS = 150, 28, 400
-_MAX_ROWS, _RESIDUAL_ROWS = 27_000, 3000
-_UNITS, _UNITS_WITHIN_DAYS, _UNITS_WITHOUT_INPUTS = 200, 320, 80
-_RIDGE, _RAMP_DAYS, _MAX_RAMPS, _HALF_LIFE_DAYS = 0.7, 28, 40, 365
-_YEAR_HATS = 36
-_RAMP_SCALE, _HAT_SCALE = (
-    0.4,
-    2.0,
-)  # so that a dip which came with the year before counts as the year's, not the level's
+_MIN_ROWS, _MIN_DAYS = 150, 28  # about one row for each unit, and each weekday four times
+_MAX_ROWS = 27_000  # three years of hours, after which a row has an eighth of its weight
+_UNITS, _UNITS_WITHIN_DAYS = 200, 320  # the hours of the day add interactions, and rows to learn them from
+# A short memory and strong inputs: the job is more to combine the inputs than to remember them.
+_RESERVOIR = {"radius": 0.5, "input_scale": 1.7, "bias_scale": 1.0, "slowest": 0.05, "fast_share": 0.5}
+_RIDGE, _HALF_LIFE_DAYS = 0.7, 365  # so that last year's season still counts
+_RAMP_DAYS, _MAX_RAMPS = 28, 40  # a quicker level would take the credit for the weather
+# Under one ridge, a larger feature is freer. The constant is nearly free, and the level yields to the year's shape.
+_CONSTANT_SCALE, _RAMP_SCALE, _YEAR_SCALE = 10.0, 0.4, 2.0
 _HUBER = 2.5  # median errors
-_REACH = 0.25  # of its past range: an input counts as no further outside that
+_RESIDUAL_ROWS, _RESIDUAL_RIDGE = 3000, 0.01  # plenty for the autoregression's six lags
+_CLEAR_OF_ZERO = 0.02  # of its mean: a series that keeps above this is fitted in logs
+_MAX_LOG = 30.0  # keeps a forecast far from overflow
 
 
 def suits(first_origins: Origins) -> Bools:
+    """Without inputs or holidays, the direct learner does all that they would."""
     known, rows = first_origins.batch.known, first_origins.windows.lengths
-    if known is None or not first_origins.batch.reservoir:
+    if known is None or not first_origins.batch.reservoir or not (known.inputs.shape[1] or known.days_off is not None):
         return np.zeros(len(first_origins), dtype=np.bool_)
-    rows_a_day = known.rows_a_day[first_origins.series]
-    if known.inputs.shape[1] or known.days_off is not None:
-        is_long = rows >= np.maximum(_MIN_ROWS, _MIN_DAYS * rows_a_day)
-    else:
-        is_long = (
-            (rows_a_day > 0)
-            & (rows >= _DAYS_WITHOUT_INPUTS * rows_a_day)
-            & (first_origins.traits.shown_seasons[:, 0] > 0)
-        )
-    return is_long & ~first_origins.traits.is_intermittent & (_MIN_DAYS * rows_a_day < _MAX_ROWS)
+    least_rows = _MIN_DAYS * known.rows_a_day[first_origins.series]
+    is_long = (rows >= np.maximum(_MIN_ROWS, least_rows)) & (least_rows < _MAX_ROWS)
+    return is_long & ~first_origins.traits.is_intermittent
 
 
 def forecast(origins: Origins) -> list[Forecast]:
     # The calendar's events are left to their own estimate, so only the effects of the drive are in the target.
-    values = origins.past.values
-    days_off = origins.effects.by_name.get("days off")
+    values, days_off = origins.past.values, origins.effects.by_name.get("days off")
     for effect in filter(None, (days_off, origins.effects.by_name.get("inputs"))):
         values = effect.restored(origins.windows, values)
     paths = np.full((len(NAMES), len(origins), origins.horizon), np.nan)
     for series in np.unique(origins.series):
         own = np.flatnonzero(origins.series == series)
-        for variant, found in enumerate(_Series(origins, own, values).paths()):
+        for variant, found in enumerate(_series_paths(origins, own, values)):
             paths[variant, own] = found
     # Far beyond the inputs' past the reservoir knows nothing, so the regression's effect there is left to be added.
-    factor, offset = origins.effects.near_inputs.factor_and_offset() if origins.effects.near_inputs else (1.0, 0.0)
-    paths = (paths - offset) / factor
-    factor, offset = days_off.factor_and_offset() if days_off else (1.0, 0.0)
-    return [Forecast((each - offset) / factor) for each in paths]
+    for effect in filter(None, (origins.effects.near_inputs, days_off)):
+        factor, offset = effect.factor_and_offset()
+        paths = (paths - offset) / factor
+    return [Forecast(each) for each in paths]
 
 
-class _Series:
-    """One series at its origins. Scales come from the first origin, and each later one adds its own new rows."""
+def _series_paths(origins: Origins, own: Ints, values: Floats) -> list[Floats]:
+    """For each variant that applies, (origins, horizon) in each origin's units. Scales come from the first origin."""
+    known, series, history = origins.batch.known, origins.series[own[0]], stitching(origins, own, _MAX_ROWS)
+    assert known is not None
+    targets, first = values[history.rows] * history.units, slice(history.ends[0])
+    lowest = targets[first].min()
+    in_logs = lowest > _CLEAR_OF_ZERO * targets[first].mean() > 0
+    if in_logs:
+        targets = np.log(np.maximum(targets, lowest / 2))
+    centre, scale = targets[first].mean(), targets[first].std() + 1e-12
+    standard, trusted = (targets - centre) / scale, origins.past.trusted[history.rows]
 
-    def __init__(self, origins: Origins, own: Ints, values: Floats) -> None:
-        known, series, self.horizon = origins.batch.known, origins.series[own[0]], origins.horizon
-        assert known is not None
-        start = origins.ends[own[0]] - min(origins.windows.lengths[own[0]], _MAX_ROWS)
-        self.ends = origins.ends[own] - start
-        rows = known.layout.offsets[series] + start + np.arange(self.ends[-1] + self.horizon)
-        self.inputs = known.inputs[rows]
-        if known.days_off is not None:
-            self.inputs = np.column_stack([self.inputs, known.days_off[rows]])
-        self.rows_a_day = known.rows_a_day[series]
-        self.times = known.times[rows] if known.times is not None and self.rows_a_day else None
-        self.seasons, self.seed = origins.traits.seasons[own[0]], origins.batch.seed
-        self.units = origins.units[own]
+    rows = known.layout.offsets[series] + history.start + np.arange(history.ends[-1] + origins.horizon)
+    day, paths = max(known.rows_a_day[series], 1.0), []
+    for drive in drives_of(known, series, rows, standard[first], origins.traits.seasons[own[0]]):
+        features = _features(drive, history.ends, day, origins.batch.seed)
+        found = centre + scale * _fitted_paths(features, standard, trusted, history.ends, day)
+        found = np.exp(found.clip(max=_MAX_LOG)) if in_logs else found
+        paths.append(found * (origins.units[own[0]] / origins.units[own, None]))
+    return paths
 
-        counts = np.diff(self.ends, prepend=0)
-        new_rows = [
-            np.arange(end - count, end) for end, count in zip(origins.windows.offsets[own + 1], counts, strict=True)
-        ]
-        targets = np.concatenate([values[new] * unit for new, unit in zip(new_rows, self.units, strict=True)])
-        self.weights = 1.0 * np.concatenate([origins.past.trusted[new] for new in new_rows])
-        first = targets[: self.ends[0]] / self.units[0]
-        self.least = first.min() / 2 * self.units[0] if first.min() > 0.02 * first.mean() > 0 else None
-        scaled = self._scaled(targets)
-        self.centre, self.scale = scaled[: self.ends[0]].mean(), scaled[: self.ends[0]].std() + 1e-12
-        self.targets = (scaled - self.centre) / self.scale
 
-    def _scaled(self, targets: Floats) -> Floats:
-        return (
-            targets / self.units[0] if self.least is None else np.log(np.maximum(targets, self.least) / self.units[0])
-        )
+def _features(drive: Drive, ends: Ints, day: float, seed: int) -> Columns:
+    """The first block is the level's."""
+    rows = len(drive.channels)
+    ramp = max(_RAMP_DAYS * day, ends[0] / _MAX_RAMPS)
+    ramps = np.clip(np.arange(rows)[:, None] / ramp - np.arange(np.ceil(ends[-1] / ramp)), 0, 1)
+    network = shared_network(_UNITS_WITHIN_DAYS if day > 1 else _UNITS, drive.channels.shape[1], seed, **_RESERVOIR)
+    states = all_states(network, [np.ascontiguousarray(drive.channels)])
+    constant = np.full((rows, 1), _CONSTANT_SCALE)
+    return Columns([_RAMP_SCALE * ramps, constant, states, drive.channels, _YEAR_SCALE * drive.year])
 
-    def paths(self) -> list[Floats]:
-        """For each variant that applies, (origins, horizon) in each origin's own units."""
-        past = self.inputs[: self.ends[0]]
-        is_flag = ((past == 0) | (past == 1)).all(axis=0)
-        reach = _REACH * np.ptp(past, axis=0)
-        limited = np.clip(self.inputs, past.min(axis=0) - reach, past.max(axis=0) + reach)
-        inputs = np.where(
-            is_flag, 2 * self.inputs.clip(0, 1), (limited - past.mean(axis=0)) / (past.std(axis=0) + 1e-300)
-        )
-        inputs = inputs * (reach > 0)
-        if self.times is None:
-            angles = 2 * np.pi * np.arange(len(inputs))[:, None] / self.seasons[self.seasons > 0]
-            return [self._forecasts(np.hstack([inputs, np.sin(angles), np.cos(angles)]), inputs[:, :0])]
-        weekdays = (self.times // DAY + 3) % 7
-        found = [self._forecasts(np.hstack([inputs, self._calendar(weekdays)]), inputs[:, :0])]
-        if (is_off := self._days_off(is_flag, weekdays)) is not None:
-            day = round(self.rows_a_day)
-            around = [np.pad(is_off, day)[shift : shift + len(is_off)] for shift in (0, 2 * day)]
-            drive = np.column_stack([inputs, self._calendar(np.where(is_off, 6, weekdays)), *around])
-            years = self.times / (365.25 * DAY) * _YEAR_HATS
-            distances = np.abs((years[:, None] - np.arange(_YEAR_HATS) + _YEAR_HATS / 2) % _YEAR_HATS - _YEAR_HATS / 2)
-            found.append(self._forecasts(drive, np.maximum(1 - distances, 0)))
-        return found
 
-    def _calendar(self, weekdays: Ints) -> Floats:
-        assert self.times is not None
-        turns = [self.times / (365.25 * DAY)] * bool(self.ends[0] > 180 * self.rows_a_day)
-        if self.rows_a_day > 1:
-            turns += [self.times % DAY / DAY, 2 * (self.times % DAY) / DAY]
-        waves = [wave(2 * np.pi * turn) for turn in turns for wave in (np.sin, np.cos)]
-        return np.column_stack([2.0 * (weekdays[:, None] == [0, 4, 5, 6]), *waves])
+def _fitted_paths(features: Columns, targets: Floats, trusted: Bools, ends: Ints, day: float) -> Floats:
+    """(origins, horizon). Each origin adds its new rows to the readout of the one before."""
+    horizon = features.shape[0] - len(targets)
+    readout = DiscountedRidge(features.shape[1], _RIDGE, decay=0.5 ** (1 / (_HALF_LIFE_DAYS * day)))
+    paths, residuals, recent_rows = [], [], []
+    for begin, end in pairwise([0, *ends]):
+        recent = slice(max(0, end - _RESIDUAL_ROWS), end)
+        weights = readout.add(features[begin:end], targets[begin:end], 1.0 * trusted[begin:end])
+        typical_error = np.median(np.abs(targets[recent] - features[recent] @ weights))
+        weights = readout.reweight(weights, _HUBER * typical_error)
+        ahead = features[end : end + horizon]
+        ahead.blocks[0] = np.tile(features.blocks[0][end - 1], (horizon, 1))
+        paths.append(ahead @ weights)
+        residuals.append(targets[recent] - features[recent] @ weights)
+        recent_rows.append(trusted[recent])
 
-    def _days_off(self, is_flag: Bools, weekdays: Ints) -> Bools | None:
-        """The rows of whichever rare flag makes a weekday most like a Sunday, if any does."""
-        count = self.ends[0]
-        is_weekday = (weekdays < 5)[:count]
-        if not (weekdays[:count] == 6).any() or not is_weekday.any():
-            return None
-        usual = self.targets[:count][is_weekday].mean()
-        sunday, best, most = self.targets[:count][weekdays[:count] == 6].mean() - usual, None, 0.4
-        for flag in self.inputs[:, is_flag].T > 0:
-            chosen = flag[:count] & is_weekday
-            if (
-                2 * self.rows_a_day <= chosen.sum() < 0.15 * count
-                and (likeness := (self.targets[:count][chosen].mean() - usual) / (sunday + 1e-300)) > most
-            ):
-                best, most = flag, likeness
-        return best
-
-    def _forecasts(self, drive: Floats, others: Floats) -> Floats:
-        day = max(self.rows_a_day, 1.0)
-        units = _UNITS_WITHIN_DAYS if day > 1 else _UNITS if self.inputs.shape[1] else _UNITS_WITHOUT_INPUTS
-        network = shared_network(
-            units, drive.shape[1], self.seed, radius=0.5, input_scale=1.7, bias_scale=1.0, slowest=0.05, fast_share=0.5
-        )
-        ramp = max(_RAMP_DAYS * day, self.ends[0] / _MAX_RAMPS)
-        ramps = np.clip(np.arange(len(drive))[:, None] / ramp - np.arange(np.ceil(self.ends[-1] / ramp)), 0, 1)
-        features = np.hstack(
-            [
-                10 * np.ones((len(drive), 1)),
-                _RAMP_SCALE * ramps,
-                all_states(network, [np.ascontiguousarray(drive)]),
-                drive,
-                _HAT_SCALE * others,
-            ]
-        )
-        level = slice(1, 1 + ramps.shape[1])
-
-        readout = DiscountedRidge(features.shape[1], _RIDGE, decay=0.5 ** (1 / (_HALF_LIFE_DAYS * day)))
-        paths, residuals, trusted = [], [], []
-        for begin, end in pairwise([0, *self.ends]):
-            recent = slice(max(0, end - _RESIDUAL_ROWS), end)
-            weights = readout.add(features[begin:end], self.targets[begin:end], self.weights[begin:end])
-            typical_error = np.median(np.abs(self.targets[recent] - features[recent] @ weights))
-            weights = readout.reweight(weights, _HUBER * typical_error)
-            ahead = features[end : end + self.horizon].copy()
-            ahead[:, level] = features[end - 1, level]
-            paths.append(ahead @ weights)
-            residuals.append(self.targets[recent] - features[recent] @ weights)
-            trusted.append(self.weights[recent] > 0)
-
-        lags = sorted({1, 2, 3, *([round(day), round(day) + 1, 2 * round(day)] if day > 1 else [7])})
-        windows = Windows(np.array([len(part) for part in residuals]))
-        rest = autoregression(
-            windows,
-            np.concatenate(residuals),
-            np.concatenate(trusted),
-            np.tile(lags, (len(windows), 1)),
-            0.01,
-            self.horizon,
-        )[0]
-        scaled = self.centre + self.scale * (np.array(paths) + rest)
-        return (scaled if self.least is None else np.exp(scaled.clip(max=30))) * (self.units[0] / self.units[:, None])
+    lags = sorted({1, 2, 3, *([round(day), round(day) + 1, 2 * round(day)] if day > 1 else [7])})
+    windows, all_lags = Windows(np.array([len(part) for part in residuals])), np.tile(lags, (len(ends), 1))
+    rest, _ = autoregression(
+        windows, np.concatenate(residuals), np.concatenate(recent_rows), all_lags, _RESIDUAL_RIDGE, horizon
+    )
+    return np.array(paths) + rest

@@ -47,6 +47,7 @@ class Batch:
     reservoir: bool = True
     known: Known | None = None
     phases: Ints | None = None  # each first row's place in its first period, on the calendar; -1 if it has none
+    cohorts: Ints | None = None  # series with the same number end at the same time; None if they all do
     shared: Shared | None = None
     ceilings: Floats | None = None  # for each series: 100 for a percentage, and else infinity
     helpers: int = 0  # so many of the last series are observed inputs, whose own forecasts nobody wants

@@ -137,7 +137,8 @@ class SeriesResult:
         return past.tests_of(self.number, [past.actual, *(method.forecast for method in past.methods)])
 
     def _weights(self) -> dict[str, float]:
-        names = ["pretrained reservoir gate" if self._history.settings.reservoir else "pretrained gate", *NAMES]
+        gate = "pretrained reservoir gate" if self._history.settings.reservoir else "pretrained gate"
+        names = [gate, "direct learner", *NAMES]
         ranked = sorted(zip(names, self._prediction.weights.tolist(), strict=True), key=lambda pair: -pair[1])
         return {name: weight for name, weight in ranked if weight > 1e-6}
 

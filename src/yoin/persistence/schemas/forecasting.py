@@ -5,6 +5,7 @@ from yoin.forecasting.ensemble.backtest import Backtest
 from yoin.forecasting.ensemble.calibration import Calibration
 from yoin.forecasting.ensemble.weighting import Weighting
 from yoin.forecasting.forecaster import Forecaster
+from yoin.forecasting.models.plan import Plan
 from yoin.forecasting.pipeline import METHOD, Fit, Part
 from yoin.forecasting.preprocessing.batch import Shared
 from yoin.forecasting.settings import Settings
@@ -25,6 +26,14 @@ _SETTINGS = Record(
         "totals": FLAG,
     },
 )
+_PLAN = Record(
+    Plan,
+    {
+        "specialists": Array(None, "kinds of specialist", kinds="b"),
+        "loop_settings": Array(None, "kinds of loop", "loop settings"),
+        "reaches": Array(None, kinds="i"),
+    },
+)
 _WEIGHTING = Record(
     Weighting,
     {
@@ -32,7 +41,8 @@ _WEIGHTING = Record(
         "gate_shares": Array(None, None),
         "log_scales": Array(None, None),
         "skews": Array(None),
-        "specialists": Array(None, "kinds of specialist", kinds="b"),
+        "direct_shares": Array(None, None),
+        "plan": _PLAN,
     },
 )
 _BACKTEST = Record(

@@ -1,0 +1,102 @@
+"""The direct learner's quantiles at every origin, and the series for which it is worth running."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from yoin._base import Floats, Ints
+from yoin._base.ragged import ranges
+from yoin.forecasting.models.direct.examples import Examples, drawn_examples
+from yoin.forecasting.models.direct.features import FeatureMap
+from yoin.forecasting.models.direct.pools import Pool, pools_of
+from yoin.forecasting.models.direct.readout import Readout, fit_readout
+from yoin.forecasting.preprocessing.origins import Effects, Origins
+
+MIN_ROWS = 400  # before the backtest; on fewer, the gate's pretraining is worth more than the series' own examples
+_MIN_HORIZONS = 1.3  # of rows, so that even the last step has some examples
+_PERSISTENT = 0.5  # a series with many zeros is no rare demand if neighbouring rows are correlated by this much
+_MIN_EXAMPLES = 300  # about one for each weight
+_GROWTH = 1.3  # a readout serves later origins until they have seen so many times its rows
+_AT_ONCE = 4096  # examples whose features stay in the cache
+
+
+class DirectForecast(NamedTuple):
+    quantiles: Floats  # (origins, horizon, scores), in the user's units; NaN where it did not run, and empty if nowhere
+    trust: Floats  # (origins, horizon): from 0 to 1, how far what a backtest has shown of it carries over to there
+
+
+def reaches_of(first_origins: Origins) -> Ints:
+    """For each of those series, the furthest step to learn: the horizon, or 0 if the learner does not suit it."""
+    windows, horizon = first_origins.windows, first_origins.horizon
+    is_long = windows.sum(first_origins.past.trusted) >= max(MIN_ROWS, _MIN_HORIZONS * horizon)
+    # For values of unit variance, the mean squared change is 2 (1 - the correlation of neighbours).
+    correlation = 1 - windows.mean(windows.changes(first_origins.linear.values) ** 2) / 2
+    suits = is_long & (~first_origins.traits.is_intermittent | (correlation > _PERSISTENT))
+    return np.where(suits, horizon, 0)
+
+
+def direct_forecast(origins: Origins, reaches: Ints, scores: Floats) -> DirectForecast:
+    """At those normal scores. `origins` are in order, by series and then by time."""
+    trust = np.zeros((len(origins), origins.horizon))
+    if not reaches.any():
+        return DirectForecast(np.empty((*trust.shape, 0)), trust)
+    quantiles, steps = np.full((*trust.shape, len(scores)), np.nan), np.arange(1, origins.horizon + 1)
+    origins = _with_effects_to_remove(origins)
+    factor, offset = origins.factor_and_offset()
+    for pool in pools_of(origins, reaches):
+        standard, familiarity = _pool_forecast(pool, origins.horizon, scores, origins.batch.seed)
+        first_units = origins.units[pool.origins[:, 0]]
+        centres, scales = ((part * first_units)[:, None, None, None] for part in (pool.centres, pool.scales))
+        offsets = offset[pool.origins] * origins.units[pool.origins, None]
+        quantiles[pool.origins] = (centres + scales * standard) * factor[pool.origins, :, None] + offsets[..., None]
+        trust[pool.origins] = familiarity * np.minimum(pool.reach / steps, 1)
+    # A regression comes near zero where a shop is closed, but the others are exact there.
+    return DirectForecast(quantiles, trust * (1 - origins.doubts.closed) * np.isfinite(quantiles.sum(axis=2)))
+
+
+def _with_effects_to_remove(origins: Origins) -> Origins:
+    """The learner finds the effect of numbers for itself. Events, flags and values far out of range are too rare."""
+    inputs, known = origins.effects.inputs, origins.batch.known
+    if inputs is None or known is None:
+        return origins
+    windows = origins.windows
+    past = known.inputs[ranges(known.layout.offsets[origins.series] + origins.ends - windows.lengths, windows.lengths)]
+    is_flag = windows.sum((past != 0) & (past != 1)) == 0
+    far_out = inputs.effect.ahead - inputs.within.ahead
+    rare = inputs.effect._replace(
+        past=np.vecdot(inputs.past, windows.each(is_flag)), ahead=np.vecdot(inputs.ahead, is_flag[:, None]) + far_out
+    )
+    return replace(origins, effects=Effects(origins.effects.by_name | {"inputs": rare}))
+
+
+def _pool_forecast(pool: Pool, horizon: int, scores: Floats, seed: int) -> DirectForecast:
+    """(series, origins, horizon, ...), on the pool's scale."""
+    features, random = FeatureMap(pool, seed), np.random.default_rng(seed)
+    shape = (*pool.origins.shape, horizon)
+    found = DirectForecast(np.full((*shape, len(scores)), np.nan), np.zeros(shape))
+    first = 0
+    while first < len(pool.columns):
+        last_column = int(pool.columns[first])
+        served = slice(first, int(np.searchsorted(pool.columns, _GROWTH * last_column, side="right")))
+        examples = drawn_examples(pool, last_column, min(2 * features.cycle, last_column // 4), random)
+        if len(examples) >= _MIN_EXAMPLES:
+            outcomes, size = examples.at_target(pool.outcomes), (len(pool.values), last_column)
+            readout = fit_readout(features(examples), examples, outcomes, size, scores)
+            predicted = _predicted(readout, features, len(pool.values), pool.columns[served], horizon)
+            found.quantiles[:, served], found.trust[:, served] = predicted
+        first = served.stop
+    return found
+
+
+def _predicted(readout: Readout, feature_map: FeatureMap, count: int, columns: Ints, horizon: int) -> DirectForecast:
+    """(series, columns, horizon, ...)."""
+    shape = count, len(columns), horizon
+    series, origins, steps = np.indices(shape).reshape(3, -1)
+    quantiles, familiarity = [], []
+    for first in range(0, len(series), _AT_ONCE):
+        some = slice(first, first + _AT_ONCE)
+        features = feature_map(Examples(series[some], columns[origins[some]], steps[some] + 1))
+        quantiles.append(readout.quantiles(features, series[some]))
+        familiarity.append(readout.familiarity(features))
+    return DirectForecast(np.concatenate(quantiles).reshape(*shape, -1), np.concatenate(familiarity).reshape(shape))

@@ -125,6 +125,14 @@ def test_16_bit_weights_are_shorts_and_give_nearly_the_same(kind, run_in_c):
     assert_matches(run_in_c(header, U_TEST), model.predict(U_TEST), 0.02)
 
 
+def test_narma10s_default_model_is_as_good_in_c(run_in_c):
+    u, y = yoin.datasets.narma(3000)
+    model = ESNRegressor().fit(u[:2000], y[:2000])
+    found, predicted = run_in_c(yoin.to_c(model), u[2000:])[:, 0], model.predict(u[2000:])
+    assert nrmse(y[2200:], found[200:]) < 1.1 * nrmse(y[2200:], predicted[200:])
+    assert np.abs(found - y.mean()).max() < np.ptp(y)
+
+
 def test_a_model_of_the_next_row_takes_the_known_inputs_of_that_row(run_in_c):
     model = ESNRegressor(Reservoir(units=20), ridge=1e-4).fit(Y, inputs=U)
     found = run_in_c(yoin.to_c(model), np.hstack([Y_TEST[:-1], U_TEST[1:]]))
@@ -248,4 +256,4 @@ def test_the_guides_program_prints_what_its_model_predicts(tmp_path, monkeypatch
     found = np.array(printed.split(), float)
     settled = slice(names["model"].washout_, None)
     assert_allclose(found[settled], names["model"].predict(names["inputs"])[settled, 0], atol=0.02)
-    assert nrmse(names["measured"][2400:], found[2400:]) < 0.15
+    assert nrmse(names["measured"][2400:], found[2400:]) < 0.03

@@ -28,7 +28,7 @@ def evaluate(
     scores: Annotated[Path | None, option("Write the scores: overall, by cutoff, step and series.", "FILE.csv")] = None,
 ) -> None:
     """Test the forecast on the file's own past. The rows go to standard output, and the scores to standard error."""
-    check_outputs(given.outputs | {"--scores": scores}, {"the input": given.file, "--compare": compare})
+    check_outputs(given.outputs | {"--scores": scores}, given.inputs_by_option | {"--compare": compare})
     if (cutoff or compare) and (windows, step) != (None, None):
         raise InputError(f"--{'cutoff' if cutoff else 'compare'} sets the cutoffs: leave out --windows and --step.")
     from yoin.cli.evaluation_summary import evaluation_summary

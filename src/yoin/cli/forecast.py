@@ -49,7 +49,7 @@ def forecast(
     """Forecast the series in a file. The forecast goes to standard output, and a report to standard error."""
     outputs = given.outputs | {"--backtest": backtest, "--components": components, "--save": save}
     outputs |= {"--anomalies": anomalies}
-    check_outputs(outputs, {"the input": given.file, "--model": model, "--adjust": adjust})
+    check_outputs(outputs, given.inputs_by_option | {"--model": model, "--adjust": adjust})
     if (append and replace) or ((append or replace) and not model):
         raise InputError("--append and --replace settle what an update leaves open: give one of them, with --model.")
     from yoin.cli.forecast_summary import forecast_summary
@@ -77,7 +77,7 @@ def forecast(
             saved = copy(forecaster)
             with losing_no_rows(None if is_replaced_on_purpose else save, forecaster):
                 if model:
-                    forecaster.update(table, how=how)
+                    forecaster.update(table, how=how, events=given.event_tables())
                 else:
                     forecaster.fit(table, **given.columns)
             results = forecaster.results(**result_options)
@@ -92,7 +92,9 @@ def forecast(
         if save:
             if forecaster.horizon != usual_horizon:  # the horizon that was given holds for this run alone
                 forecaster.set_params(horizon=usual_horizon)._refit()
-            files[save] = model_bytes(forecaster.set_params(n_jobs=None, scheduler=None))
+            files[save] = model_bytes(
+                forecaster.set_params(n_jobs=None, scheduler=None, events=forecaster._events_table())
+            )
         printed = _printed(given, results)
         deliver(printed, None, files, forecast_summary(results))
     if results.failures:

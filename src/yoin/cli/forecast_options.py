@@ -35,6 +35,7 @@ class ForecastOptions:
     inputs: Annotated[Texts, option("A column that is known ahead; may be repeated.", "COL")] = None
     observed: Annotated[Texts, option("A column that is known only for the past; may be repeated.", "COL")] = None
     holidays: Annotated[str | None, option("Public holidays of a country or region: US, ES-MD.", "CODE")] = None
+    events: Annotated[list[Path] | None, option("Your own events, in rows of name, date and end.", "FILE")] = None
     ignore: Annotated[Texts, option("A stretch not to learn from; may be repeated.", "FROM:TO")] = None
     totals: Annotated[bool, Option("--totals", help="Add the sums over the id columns; all levels add up.")] = False
     point: Annotated[str | None, option("What the column forecast holds; the mean by default.", "mean|median")] = None
@@ -105,13 +106,29 @@ class ForecastOptions:
         }
         return {name: value for name, value in settings.items() if value is not None}
 
+    @property
+    def event_files(self) -> list[Path]:
+        return [path for path in self.events or [] if str(path).lower() != NONE]
+
+    def event_tables(self) -> list[Any] | None:
+        from yoin.forecasting.side_tables import side_file
+
+        return [side_file("events", path, keeps_totals=True) for path in self.event_files] or None
+
+    @property
+    def inputs_by_option(self) -> dict[str, Path | None]:
+        """The files that no output may replace."""
+        events = {"--events" if len(self.event_files) == 1 else f"--events {path}": path for path in self.event_files}
+        return {"the input": self.file, **events}
+
     def title(self, columns: "Columns") -> str:
         """For the report. It names the values' column, where no series does."""
         measure = columns.targets if columns.ids and len(columns.targets) == 1 else []
         return " in ".join(str(part) for part in [*measure, self.file.name] if part not in ("-", "y", "value"))
 
     def new_forecaster(self) -> "yoin.Forecaster":
-        return yoin.Forecaster(horizon="auto" if self.horizon is None else self.horizon, **self.settings)
+        horizon: Any = "auto" if self.horizon is None else self.horizon
+        return yoin.Forecaster(horizon=horizon, events=self.event_tables(), **self.settings)
 
     def read(
         self, forecaster: "yoin.Forecaster", needed: dict[str, Any], is_kept: bool = False, **earlier: Any

@@ -25,6 +25,8 @@ def continued(path: Path, given: ForecastOptions) -> "Forecaster":
     # Rows that were never aggregated still can be.
     may_change = _MAY_CHANGE if forecaster.freq else (*_MAY_CHANGE, "freq", "aggregate")
     forecaster.set_params(**{name: value for name, value in settings.items() if name in may_change})
+    if len(given.event_files) < len(given.events or []):  # one of them is `none`
+        forecaster.set_params(events=None)
     _check_roles(forecaster.columns_, given.columns)
     for name, value in settings.items():
         if value != getattr(forecaster, name):

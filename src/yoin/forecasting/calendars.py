@@ -12,7 +12,8 @@ from yoin.forecasting.preprocessing.calendar.common import MIN_SERIES, Common, c
 from yoin.forecasting.preprocessing.calendar.effects import Calendars, gathered
 from yoin.forecasting.preprocessing.windows import Windows
 from yoin.forecasting.settings import Settings
-from yoin.timeseries.calendars.spans import spans_of
+from yoin.timeseries.calendars.public_holidays import holiday_notes
+from yoin.timeseries.calendars.spans import spans_of, years_of
 from yoin.timeseries.panel.panel import Panel
 
 _MIN_PERIODS = 14  # a whole year of months, and their neighbours, show whether they are sums
@@ -24,8 +25,9 @@ class PanelCalendars:
     """Each almanac is made when a batch first needs it."""
 
     def __init__(self, panel: Panel, settings: Settings) -> None:
-        if settings.holidays and not panel.timelines[0].is_dated:
-            raise InputError(f"{option('holidays')} needs a column of dates: name it with {option('time')}.")
+        for name in ("holidays", "events"):
+            if getattr(settings, name) and not panel.timelines[0].is_dated:
+                raise InputError(f"{option(name)} needs a column of dates: name it with {option('time')}.")
         self.panel, self.country = panel, settings.holidays
         self._almanac, self._common, self._rows = (
             cache(self._new_almanac),
@@ -41,7 +43,10 @@ class PanelCalendars:
             return None
         commons = {key: common for key in almanacs if shares and (common := self._common(key, horizon))}
         periods = self._joined(series, horizon, 1)
-        return Calendars(almanacs, commons, keys, np.zeros((len(series), 2), np.int64), periods)
+        own_events, lists = np.zeros((len(series), 2), np.int64), self.panel.events.own_lists
+        for key, almanac in almanacs.items() if lists is not None else ():
+            own_events[keys == key] = almanac.users[lists[series[keys == key], None] + np.arange(2)]
+        return Calendars(almanacs, commons, keys, own_events, periods)
 
     def times(self, series: Ints, horizon: int) -> Ints:
         """On the wall clock: each series' rows, and then its horizon's."""
@@ -81,9 +86,10 @@ class PanelCalendars:
             return None
         first, stop = self._extent(key)
         spans = spans_of(timeline.calendar, first, stop + horizon)
-        if not self.country and (len(spans) < _MIN_PERIODS or spans.usual_days > _MAX_DAYS):
+        is_informed = self.country or any(self.panel.events.lists)
+        if not is_informed and (len(spans) < _MIN_PERIODS or spans.usual_days > _MAX_DAYS):
             return None
-        return almanac_of(spans, self.country, [{}])
+        return almanac_of(spans, self.country, self.panel.events.lists)
 
     def _new_common(self, key: int, horizon: int) -> Common | None:
         panel, almanac = self.panel, self._almanac(key, horizon)
@@ -99,3 +105,12 @@ class PanelCalendars:
         values = values / windows.each(np.nan_to_num(windows.max(np.abs(values))) + 1e-300)
         days = gathered(windows, values, ~np.isnan(values), periods, np.zeros(len(series), np.int64))
         return common_terms(almanac, days.windows, days.scale, days.periods)
+
+
+def notes_on_holidays(panel: Panel, country: str | None, horizon: int) -> list[str]:
+    """On the years of the longest series and its horizon."""
+    if not country:
+        return []
+    longest = int(panel.lengths.argmax())
+    rows = panel.starts[longest] + np.array([0, panel.lengths[longest] + horizon - 1])
+    return holiday_notes(country, *years_of(panel.timeline_of(longest).calendar.times(rows) // DAY).tolist())

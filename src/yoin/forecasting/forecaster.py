@@ -16,6 +16,7 @@ from yoin._base.fitting import all_or_nothing, starts_afresh
 from yoin._base.seeds import fixed_seed
 from yoin._base.threads import serial_blas
 from yoin.errors import InputError, option, setting
+from yoin.forecasting.events_table import events_frame
 from yoin.forecasting.ignoring import checked_stretches
 from yoin.forecasting.results.forecast import Results
 from yoin.forecasting.results.future.adjustments import adjustment_of
@@ -67,6 +68,8 @@ class Forecaster(BaseEstimator):
         "auto" keeps a series that was never negative so. Either limit may be None.
     holidays : str, optional
         A country, or a country and a region, such as "US" or "ES-MD".
+    events : data frame, optional
+        Your own events, past and future: the columns name and date, and if wanted end and the id columns.
     ignore : sequence of (first, last), optional
         Stretches not to learn from, such as ``[("2020-03", "2020-06")]``.
     totals : bool, default=False
@@ -127,6 +130,7 @@ class Forecaster(BaseEstimator):
         point: Point = "mean",
         bounds: Sequence[float | None] | Literal["auto"] | None = "auto",
         holidays: str | None = None,
+        events: Data | None = None,
         ignore: Sequence[tuple[object, object]] | None = None,
         totals: bool = False,
         freq: str | None = None,
@@ -148,6 +152,7 @@ class Forecaster(BaseEstimator):
         self.point = point
         self.bounds = bounds
         self.holidays = holidays
+        self.events = events
         self.ignore = ignore
         self.totals = totals
         self.freq = freq
@@ -202,7 +207,9 @@ class Forecaster(BaseEstimator):
         return self
 
     @all_or_nothing
-    def update(self, new_rows: Data, X: Data | None = None, *, how: How = None) -> Self:
+    def update(
+        self, new_rows: Data | None = None, X: Data | None = None, *, how: How = None, events: Data | None = None
+    ) -> Self:
         """Take in more rows, and become what a fresh fit on all the rows would be.
 
         Parameters
@@ -212,6 +219,8 @@ class Forecaster(BaseEstimator):
             nothing. Transactions are added, but for those that repeat stored ones in every column.
         how : {"append", "replace"}, optional
             Settles rows that could be either additions or corrections.
+        events : data frame, optional
+            More events, which are added to the model's. With these, `new_rows` may be left out.
 
         Returns
         -------
@@ -222,10 +231,15 @@ class Forecaster(BaseEstimator):
         if how is not None:
             one_of("how", how, ("append", "replace"))
         options, failed_before = self._parse_options(self.notation_), self.failures_.keys()
-        self.observations_, self.notation_, self.notes_ = with_later_rows(
-            self.observations_, self.columns_, new_rows, X, options, how
-        )
-        self.fitted_ = self._source(settings).fitted()
+        self.notes_ = []
+        if new_rows is not None or events is None:
+            self.observations_, self.notation_, self.notes_ = with_later_rows(
+                self.observations_, self.columns_, new_rows, X, options, how
+            )
+        source = self._source(settings).with_events([self.events, events])
+        self.notes_, self.fitted_ = [note for note in source.notes if note != _REFITTED], source.fitted()
+        if events is not None:
+            self.events = self._events_table()
         if self.failures_.keys() - failed_before and self.columns_.time and not self.observations_.faults:
             self.notes_.append(
                 "The rows of a series that failed are kept. To remove a wrong one, "
@@ -344,12 +358,12 @@ class Forecaster(BaseEstimator):
         if hasattr(self, "observations_"):
             self.notes_, self.refitted_ = [], self.fitted_ is None
             if self.refitted_:
-                self.fitted_ = replace(self._source(self._settings(self.seed_)), jobs=None, scheduler=None).fitted()
+                self.fitted_ = replace(self._fresh_source(), jobs=None, scheduler=None).fitted()
 
     @serial_blas()
     def _refit(self) -> None:
         """On the same rows, after a change of setting."""
-        self.fitted_ = self._source(self._settings(self.seed_)).fitted()
+        self.fitted_ = self._fresh_source().fitted()
 
     def _results_on_the_past(self) -> Results:
         """What they say of the history needs no future inputs, so the last ones stand in for any that are lacking."""
@@ -358,6 +372,14 @@ class Forecaster(BaseEstimator):
         ahead = np.maximum(panel.future_lengths, max(part.horizon for part in fit.parts))
         fitted = replace(self.fitted_, panel=panel.with_inputs_held(panel.lengths + ahead))
         return self._source(fit.settings).results(fitted, Request(checked_levels(self.level), [], "mean"))
+
+    def _events_table(self) -> pd.DataFrame | None:
+        """The events that it was fitted with, however they were given."""
+        return events_frame(self.fitted_.fit.settings.events, self.columns_)
+
+    def _fresh_source(self) -> Source:
+        """With the settings as they are now, and not as they were fitted."""
+        return self._source(self._settings(self.seed_)).with_events(self.events)
 
     def _source(self, settings: Settings) -> Source:
         notes, options = [_REFITTED] * self.refitted_ + self.notes_, self._parse_options(self.notation_)
@@ -427,4 +449,4 @@ def source_of(model: Forecaster, y: Data, X: Data | None, names: dict[str, Names
     options = replace(options, usual=notation)
     return Source(
         observations, columns, options, notes, model.freq, model.aggregate, settings, model.n_jobs, model.scheduler
-    )
+    ).with_events(model.events)

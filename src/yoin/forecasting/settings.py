@@ -9,6 +9,7 @@ from yoin._base.checks import as_list, is_auto
 from yoin.errors import InputError, setting
 from yoin.forecasting.preprocessing.seasons import MAX_SEASONS
 from yoin.timeseries.calendars.grids import MAX_SEASON
+from yoin.timeseries.calendars.user_events import UserEvent
 
 MAX_HORIZON = 10_000
 
@@ -25,6 +26,7 @@ class Settings:
     holidays: str | None = None
     ignore: list[tuple[str, str]] = field(default_factory=list)
     totals: bool = False
+    events: list[UserEvent] = field(default_factory=list)
 
     @property
     def limits(self) -> tuple[float, float]:

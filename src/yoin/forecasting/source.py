@@ -1,15 +1,18 @@
 """A table as it was read, with the settings to forecast it by. `Forecaster` and `evaluate` both start from one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from yoin._base.threads import serial_blas
+from yoin.forecasting.calendars import notes_on_holidays
+from yoin.forecasting.events_table import notes_on_events, read_events, rows_by_series
 from yoin.forecasting.ignoring import notes_on_stretches
 from yoin.forecasting.pipeline import Fit, fit_panel, forecast_panel
 from yoin.forecasting.results.forecast import Results
 from yoin.forecasting.results.history import History
 from yoin.forecasting.results.intervals import Request
 from yoin.forecasting.settings import Settings
+from yoin.timeseries.calendars.user_events import panel_events
 from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.notation import ParseOptions
 from yoin.timeseries.observations import Observations
@@ -38,6 +41,11 @@ class Source:
     jobs: int | None
     scheduler: str | None
 
+    def with_events(self, tables: Any) -> "Source":
+        """They are read only now, since their dates and ids are written as the main table's are."""
+        events, notes = read_events(tables, self.columns, self.options)
+        return replace(self, settings=replace(self.settings, events=events), notes=[*self.notes, *notes])
+
     def series(self) -> tuple[Panel, dict[Any, str]]:
         """The regular series, and for each one that cannot be made, the cause."""
         return build_panel(self.observations, self.columns, self.options.usual.words, self.freq, self.aggregate)
@@ -47,6 +55,9 @@ class Source:
         panel, members = series, None
         if self.settings.totals:
             panel, members = with_totals(series, self.observations.ids, self.columns, horizon or self.settings.horizon)
+        if events := self.settings.events:
+            rows = rows_by_series(events, series, self.observations.ids)
+            panel = replace(panel, events=panel_events(events, rows, members))
         return History(panel, members, self.settings, self.columns, self.aggregate)
 
     @serial_blas()
@@ -60,6 +71,8 @@ class Source:
         history, failures = self.history(fitted.panel, horizon), dict(fitted.failures)
         forecasts = forecast_panel(fitted.fit, history.panel, history.members, horizon, self.jobs, failures)
         notes = [*self.notes, *history.panel.table_notes, *notes_on_stretches(history.panel, self.settings.ignore)]
+        notes += notes_on_holidays(history.panel, self.settings.holidays, max(each.horizon for each in forecasts))
+        notes += notes_on_events(self.settings.events, fitted.panel, self.observations.ids)
         if history.totals and failures:
             notes.append("The totals leave out the series that could not be forecast.")
         return Results(history, fitted.fit, forecasts, request, failures, notes)

@@ -279,6 +279,8 @@ class Value:
             return str(value)
         if isinstance(value, pd.offsets.BaseOffset | datetime.timedelta):
             return to_offset(value).freqstr
+        if hasattr(value, "columns"):
+            return {"table": Pairs(self).write(_cells_by_column(value))}
         if not hasattr(value, "__array__"):
             raise InputError(f"A model that holds a {type(value).__name__} cannot be saved: use numbers or text.")
         array = np.asarray(value)
@@ -295,9 +297,20 @@ class Value:
             "objects": ListOf(self, lambda items: np.array(items, dtype=object)),
             "pairs": Pairs(self),
             "sparse": Sparse(),
+            "table": Pairs(self),
             "tuple": ListOf(self, tuple),
         }
-        return schemas[kind].read(content, sizes)
+        value = schemas[kind].read(content, sizes)
+        return pd.DataFrame(value) if kind == "table" else value
+
+
+def _cells_by_column(table: Any) -> dict[Any, list[Any]]:
+    """Of any library's data frame, with None for an empty cell."""
+    from yoin.timeseries.layout.frames import as_pandas
+
+    frame = as_pandas(table)
+    frame = (frame.reset_index() if any(frame.index.names) else frame).astype(object)
+    return {name: cells.where(cells.notna(), None).tolist() for name, cells in frame.items()}
 
 
 MODEL, VALUE = AnyModel(), Value()

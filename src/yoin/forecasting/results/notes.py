@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from yoin._base import Floats, Ints
+from yoin._base.time_units import DAY
 from yoin.errors import option
 from yoin.forecasting.ensemble.findings import Findings, OtherReadings
 from yoin.forecasting.ensemble.stages import Prediction
@@ -24,6 +25,7 @@ def notes_on(history: History, series: int, prediction: Prediction, values: Floa
     return [
         *history.panel.notes[series],
         *_repairs(history, series, prediction.findings),
+        *_idle_events(history, series, prediction.findings),
         *_cautions(history, series, prediction, values),
     ]
 
@@ -57,6 +59,23 @@ def _repairs(history: History, series: int, findings: Findings) -> Iterator[str]
         yield f"It has only {values} value(s), so its forecast is a rough one."
     if window := int(findings.window):
         yield f"Learned from the latest {window:,} rows."
+
+
+def _idle_events(history: History, series: int, findings: Findings) -> Iterator[str]:
+    """The user's events that have no effect on this series, and why."""
+    panel, given = history.panel, history.panel.events.of(series)
+    if not given:
+        return
+    rows = panel.starts[series] + np.array([0, panel.lengths[series] - 1])
+    starts, ends = history.row_spans(panel.timeline_of(series), rows)
+    idle = sorted(given.keys() - events_of(findings).keys())
+    unseen = [
+        name for name in idle if not ((given[name].days >= starts[0] // DAY) & (given[name].days * DAY < ends[1])).any()
+    ]
+    if unseen:
+        yield f"The event(s) {listed(unseen)} never fell in its past, and so have no effect on its forecast."
+    if faint := [name for name in idle if name not in unseen]:
+        yield f"The event(s) {listed(faint)} made no difference that could be told from noise or from its season."
 
 
 def _cautions(history: History, series: int, prediction: Prediction, values: Floats) -> Iterator[str]:

@@ -4,7 +4,7 @@ from yoin.persistence.archive import Tree
 
 
 def forecaster(model: Tree) -> Tree:
-    model["settings"].update(where=None, dash=None, point="mean")
+    model["settings"].update(where=None, dash=None, point="mean", events=None)
     if learned := model["learned"]:
         learned["fitted"] = {"method": None, "content": None}
         _extend_observations(learned["observations"])

@@ -12,7 +12,12 @@ from yoin.forecasting.settings import Settings
 from yoin.forecasting.source import Fitted
 from yoin.persistence.schema import FLAG, NUMBER, TEXT, WHOLE, Array, ListOf, Maybe, Model, Pairs, Record, Versioned
 from yoin.persistence.schemas.timeseries import COLUMNS, NOTATION, OBSERVATIONS, PANEL
+from yoin.timeseries.calendars.user_events import UserEvent
 
+_EVENT = Record(
+    UserEvent,
+    {"name": TEXT, "first": WHOLE, "last": WHOLE, "series": Maybe(TEXT), "labels": ListOf(Maybe(TEXT), tuple)},
+)
 _SETTINGS = Record(
     Settings,
     {
@@ -24,6 +29,7 @@ _SETTINGS = Record(
         "holidays": Maybe(TEXT),
         "ignore": ListOf(ListOf(TEXT, tuple)),
         "totals": FLAG,
+        "events": ListOf(_EVENT),
     },
 )
 _PLAN = Record(
@@ -78,7 +84,7 @@ MODELS = [
         [
             *("horizon", "season", "level", "bounds", "holidays", "ignore", "totals", "freq", "aggregate", "missing"),
             *("point", "decimal", "date_order", "timezone", "reservoir", "n_jobs", "scheduler", "random_state"),
-            *("where", "dash"),
+            *("where", "dash", "events"),
         ],
         {
             "columns": COLUMNS,

@@ -10,6 +10,7 @@ from yoin._base import Floats, Ints
 from yoin._base.ragged import offsets_of, ranges
 from yoin.errors import InputError, option
 from yoin.io.columns import listed
+from yoin.timeseries.calendars.user_events import NO_EVENTS, PanelEvents
 from yoin.timeseries.inputs import InputColumn, Words, as_numbers, input_columns, with_planned_inputs
 from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.observations import Observations
@@ -41,6 +42,7 @@ class Panel:
     in_periods: bool = False  # whether each row stands for the whole period from its time to the next
     table_notes: list[str] = field(default_factory=list)  # on the series together
     ended: tuple[int, ...] = ()  # the series that were filled with zeros to match their totals; never saved
+    events: PanelEvents = NO_EVENTS  # the user's; never saved, since the settings hold them
 
     def __len__(self) -> int:
         return len(self.names)

@@ -19,6 +19,7 @@ from yoin.timeseries.calendars.day_rules import RuleDays, rule_days, rule_name, 
 from yoin.timeseries.calendars.grids import month_numbers, month_starts, weekdays
 from yoin.timeseries.calendars.public_holidays import Holiday, public_holidays
 from yoin.timeseries.calendars.spans import Spans, years_of
+from yoin.timeseries.calendars.user_events import Dates
 
 _USERS, _USERS_SHAPE = 1.0, 16.0  # the user says that it matters, but not that the days around it do
 _ANY_HOLIDAY, _AROUND_HOLIDAYS, _TRADING = 4.0, 6.0, 6.0
@@ -39,13 +40,6 @@ class Kind(IntEnum):
     HOLIDAY = 2
     RULE = 3
     TRADING = 4
-
-
-class Dates(NamedTuple):
-    """Days from 1970, in order, and how much each counts."""
-
-    days: Ints
-    weights: Floats
 
 
 class Periods(NamedTuple):

@@ -21,7 +21,8 @@ FURTHER_SHAPE = 12.0  # the threshold of a shape, once its event is known to mat
 ALWAYS_TRIED = 6.0  # events with no higher a threshold are few, and their days too dense for the table's energies
 MAX_PROPOSALS, MAX_RULES = 20, 6
 SLACK = 0.7  # of its threshold: the gains are rough, and the regression has the last word
-RECURS = 0.3  # of the product that reaches its threshold must come from other times than its best; two alike give 0.5
+RECURS = 0.35  # of the product that reaches its threshold must come from other times than its best; two alike give 0.5
+ALIKE = 0.3  # of the best time's product: what the others must add up to
 RULE_SLACK = 0.5  # one day shows only a part of a longer event
 _CLIPPED_GAIN, _CLIPPED_MEAN = 4.0, 0.92  # a squared normal variable that is clipped at the first has the second mean
 
@@ -243,7 +244,7 @@ def _without_best_time(
     event: int,
     shape: int,
 ) -> float:
-    """The size of a term's product with the pulls, less what the one time that adds most to it adds."""
+    """The size of a term's product with the pulls, without the time that adds most to it; or 0 if that one dwarfs it."""
     start, first = sample.offsets[window], sample.first_periods[window]
     first_day, stop_day = periods.edges[first], periods.edges[first + sample.offsets[window + 1] - start]
     total, highest, lowest = 0.0, 0.0, 0.0
@@ -253,7 +254,9 @@ def _without_best_time(
             height = events.weights[date] * (shapes.intercepts[shape] + shapes.slopes[shape] * (day - anchor))
             product += height * periods.shares[periods.of_day[day]] * pulls[0, start + periods.of_day[day] - first]
         total, highest, lowest = total + product, max(highest, product), min(lowest, product)
-    return total - highest if total > 0 else lowest - total
+    best = highest if total > 0 else -lowest
+    others = abs(total) - best
+    return others if others > ALIKE * best else 0.0
 
 
 @inline

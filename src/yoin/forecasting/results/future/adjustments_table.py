@@ -1,6 +1,5 @@
 """Read the user's table of adjustments: series, from, to, and factor or value."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,14 @@ from yoin.errors import InputError, option
 from yoin.forecasting.results.future.adjustments import Change, refusal
 from yoin.forecasting.results.history import History
 from yoin.forecasting.side_tables import first_present, naming_table, places_among, side_table
-from yoin.forecasting.spans import dated_span, microseconds, numbered_span
+from yoin.forecasting.spans import dated_spans, microseconds, numbered_span
 from yoin.io.columns import listed
 from yoin.io.numbers import parse_numbers
 from yoin.io.tables import Table
-from yoin.timeseries.notation import ParseOptions, ParseState
+from yoin.timeseries.notation import ParseOptions
 from yoin.timeseries.panel.totals import ALL
-from yoin.timeseries.times.timestamps import read_timestamps
 
 Span = tuple[Any, Any]
-_DAYS_A_MONTH = 30.44
 
 
 def read_changes(data: Any, history: History, options: ParseOptions) -> tuple[list[Change], list[str]]:
@@ -94,10 +91,7 @@ def _spans(ends: pd.DataFrame, history: History, options: ParseOptions) -> list[
     timeline, cells = history.panel.timelines[0], ends.astype(object).to_numpy().ravel().tolist()
     if not timeline.is_dated:
         return [numbered_span(cell) for cell in cells]
-    spans = [dated_span(cell) for cell in cells]
-    others = [place for place, span in enumerate(spans) if span is None and isinstance(cells[place], str)]
-    for place, span in zip(others, _local_spans([cells[place] for place in others], options), strict=True):
-        spans[place] = span
+    spans = dated_spans(cells, options)
     are_days = all(span[0] == span[0].normalize() for span in spans if span)
 
     def on_wall(time: pd.Timestamp) -> int:
@@ -110,31 +104,3 @@ def _spans(ends: pd.DataFrame, history: History, options: ParseOptions) -> list[
         return on_wall(first), on_wall(last) + (DAY - 1 if are_days and first == last else 0)
 
     return [span and whole(*span) for span in spans]
-
-
-def _local_spans(cells: list[str], options: ParseOptions) -> list[Span | None]:
-    """Of dates such as 31/03/2024 or March 2024, in the order of the main table's where that is known."""
-    known, readings = options.date_order or options.usual.date_order, []
-    for order in [known] if known in ("dmy", "mdy") else ["dmy", "mdy"]:
-        reading = [_local_span(cell, replace(options, date_order=order)) for cell in cells]
-        if reading not in readings:
-            readings.append(reading)
-    readings.sort(key=lambda reading: reading.count(None))
-    if len(readings) > 1 and None not in readings[1]:
-        cell = next(cell for cell, one, other in zip(cells, *readings, strict=True) if one != other)
-        raise InputError(f"The date {cell} could be day first or month first: write it as 2024-03-31 is.")
-    return readings[0]
-
-
-def _local_span(cell: str, options: ParseOptions) -> Span | None:
-    try:
-        stamps = read_timestamps(pd.Series([cell], name="date"), ParseState(options, np.zeros(1, dtype=np.int64), ""))
-    except (InputError, ValueError):
-        return None
-    if stamps is None or stamps.lengths is None or not stamps.is_timed[0]:
-        return None
-    first, days = pd.Timestamp(stamps.values.view("M8[us]")[0]), int(stamps.lengths[0])
-    if ":" in cell:
-        return first, first
-    length = pd.DateOffset(months=round(days / _DAYS_A_MONTH)) if days >= 28 else pd.Timedelta(days=max(days, 1))
-    return first, first + length - pd.Timedelta(microseconds=1)

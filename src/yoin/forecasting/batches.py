@@ -102,7 +102,6 @@ class Batches:
         return Known(
             layout,
             panel.inputs[np.minimum(rows, layout.each(panel.input_offsets[series + 1] - 1))],
-            np.ones(panel.inputs.shape[1]),
             self.on_calendars.times(series, horizon) if needs_times else None,
             self.rows_a_day[series],
             self.on_calendars.days_off(series, horizon) if needs_times else None,

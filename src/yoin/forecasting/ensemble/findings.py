@@ -48,7 +48,7 @@ def findings_of(origins: Origins, candidates: CandidateForecasts) -> Findings:
     count, known = len(origins), origins.batch.known
     events = effects.events.found(origins.units) if effects.events else [()] * count
     borrowed, closed_steps = effects.by_name.get("season"), (origins.doubts.closed == 1).sum(axis=1)
-    none_outside = np.zeros((count, 0 if known is None else len(known.strictness)), dtype=np.bool_)
+    none_outside = np.zeros((count, 0 if known is None else known.inputs.shape[1]), dtype=np.bool_)
     is_cut = origins.ends > window_lengths(origins.batch.periods[origins.series])
     input_sizes, inputs_multiply = _input_sizes(origins)
     return Findings(

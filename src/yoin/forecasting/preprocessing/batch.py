@@ -16,7 +16,6 @@ class Known(NamedTuple):
 
     layout: Windows
     inputs: Floats  # (rows, columns)
-    strictness: Floats  # for each column: 1, or more for one that is only tried in case it matters
     times: Ints | None  # on the wall clock; None unless some series has a row a day or more
     rows_a_day: Floats  # for each series; 0 if it has fewer than one
     days_off: Bools | None  # whether each row is in a public holiday; None without those, or for rows over a day

@@ -22,7 +22,6 @@ from yoin.forecasting.preprocessing.regressors import Design, Inputs, Regressors
 from yoin.forecasting.preprocessing.windows import Windows
 from yoin.linear.autocorrelated import AutocorrelatedRegression, paired_grams
 
-ROWS_TO_TRY = 48  # what is only tried in case it matters is too often found by chance in fewer
 _LOG_PREFERENCE, _IN_A_TABLE = 1.0, 5.0  # in log-likelihood; only effects that multiply can be shared between series
 _NOT_POSITIVE = (0.1, 0.3)  # with these shares of such rows, a regression on the others starts to mislead, and fails
 _LOWEST_RATE = 0.1  # of the level: an amount that is written as a factor leaves at least this
@@ -80,10 +79,8 @@ def input_effects(
         log.slopes[:, :count] = _pooled(log, count, shared)
     sales = windows.sum(values > 0)
     trust = 1 - rarity * (1 - (sales / (sales + _PRIOR_SALES)) ** 2)
-    is_tried_in_vain = (inputs.strictness > 1) & ((rarity > 0.5) | (windows.lengths < ROWS_TO_TRY))[:, None]
     for fit in (linear, log):
         fit.slopes[:] *= trust[:, None]
-        fit.slopes[:, :count] *= ~is_tried_in_vain
 
     # Zeros must stay zeros, so in rare demand the effect multiplies, whichever regression found it.
     multiplies = np.maximum(of_log, rarity) > 0.5

@@ -37,7 +37,8 @@ def prepare(batch: Batch, series: Ints, ends: Ints) -> Origins:
     cycles = windows.lengths[:, None] / np.maximum(possible, 1)
     seasons = shown = np.where((cycles >= _FEWEST_CYCLES) & (windows.lengths[:, None] >= possible + 3), possible, 0)
 
-    work.take_out_inputs(work.usable, seasons if batch.periods_given else np.where(cycles >= _SURE_CYCLES, possible, 0))
+    sure_seasons = seasons if batch.periods_given else np.where(cycles >= _SURE_CYCLES, possible, 0)
+    work.take_out_inputs(work.ordinary_days(), sure_seasons)
     work.take_out_events()
     even, in_logs = work.even()
     if not batch.periods_given:
@@ -51,7 +52,7 @@ def prepare(batch: Batch, series: Ints, ends: Ints) -> Origins:
     excursions = find_excursions(windows, even, seasons, possible, batch.horizon)
     weights = np.where(work.usable, excursions.weights * windows.each(1 - work.zeros.rarity), 1.0)
     trusted = weights < 0.5
-    if work.inputs is not None and work.inputs.has_strict_columns:
+    if work.inputs is not None:
         work.take_out_inputs(trusted | (work.usable & work.has_rare_flag()), seasons)
         even, in_logs = work.even(in_logs)
 
@@ -112,7 +113,7 @@ class _Preparation:
             self.rows = ranges(known_ends - windows.lengths, windows.lengths)
             self.rows_ahead = known_ends[:, None] + np.arange(batch.horizon)
             if known.inputs.shape[1]:
-                self.inputs = Inputs(known.inputs[self.rows], known.inputs[self.rows_ahead], known.strictness)
+                self.inputs = Inputs(known.inputs[self.rows], known.inputs[self.rows_ahead])
         self.closures = find_closures(windows, self.given, periods, batch.horizon, self._flags())
         self.open = np.where(self.closures.was_closed, np.nan, self.given)
         self.zeros = read_zeros(windows, self.open, periods, batch.horizon)
@@ -150,6 +151,13 @@ class _Preparation:
         in_logs = in_logs & (self.windows.min(values) > 0)
         return np.log(values, out=values.copy(), where=self.windows.each(in_logs)), in_logs
 
+    def ordinary_days(self) -> Bools:
+        """The usable rows outside public holidays, whose dips would hide whether the inputs add or multiply."""
+        if not self.batch.known or self.batch.known.days_off is None:
+            return self.usable
+        is_ordinary = self.usable & ~self.batch.known.days_off[self.rows]
+        return np.where(self.windows.each(self.windows.sum(is_ordinary) > 0), is_ordinary, self.usable)
+
     def has_rare_flag(self) -> Bools:
         assert self.inputs is not None
         is_set = self.inputs.past != 0
@@ -161,9 +169,9 @@ class _Preparation:
             flags.append(Flag(known.days_off[self.rows], known.days_off[self.rows_ahead], np.zeros(2)))
         if self.inputs is None:
             return flags
-        past, ahead, strictness = self.inputs
-        closes = self.batch.shared.closes if self.batch.shared else np.zeros((len(strictness), 2))
-        columns = np.flatnonzero(strictness == 1)
+        past, ahead = self.inputs
+        closes = self.batch.shared.closes if self.batch.shared else np.zeros((past.shape[1], 2))
+        columns = range(past.shape[1])
         return [Flag(past[:, column] != 0, ahead[..., column] != 0, closes[column]) for column in columns] + flags
 
     def _less_effects(self) -> Floats:

@@ -19,12 +19,6 @@ _INTERACTION_STRICTNESS, _AFTER_STRICTNESS = 2.0, 4.0  # the t^2 below which tho
 class Inputs(NamedTuple):
     past: Floats  # (rows, columns)
     ahead: Floats  # (windows, horizon, columns)
-    strictness: Floats
-
-    @property
-    def has_strict_columns(self) -> bool:
-        """Whether any was asked for, and is not just tried in case it matters."""
-        return bool((self.strictness == 1).any())
 
 
 class Design(NamedTuple):
@@ -67,8 +61,7 @@ def regressors_of(windows: Windows, inputs: Inputs, season: Decomposition) -> Re
     past = (inputs.past - windows.each(centre)) / windows.each(units)
     ahead = (inputs.ahead - centre[:, None]) / units[:, None]
 
-    has_further = is_flag & (inputs.strictness == 1)
-    has_further &= has_further.cumsum(axis=1) <= _MAX_FLAGS
+    has_further = is_flag & (is_flag.cumsum(axis=1) <= _MAX_FLAGS)
     flags = np.flatnonzero(has_further.any(axis=0))
     further = _further_columns(windows, past[:, flags], ahead[..., flags], has_further[:, flags], season)
     linear = log = _design(windows, past, ahead, further)
@@ -82,7 +75,9 @@ def regressors_of(windows: Windows, inputs: Inputs, season: Decomposition) -> Re
     return Regressors(
         linear=linear,
         log=log,
-        strictness=np.append(inputs.strictness, np.repeat([_INTERACTION_STRICTNESS, _AFTER_STRICTNESS], len(flags))),
+        strictness=np.repeat(
+            [1.0, _INTERACTION_STRICTNESS, _AFTER_STRICTNESS], [past.shape[1], len(flags), len(flags)]
+        ),
         flags=flags,
         units=units,
         is_relative=is_positive,

@@ -244,7 +244,7 @@ def _without_best_time(
     event: int,
     shape: int,
 ) -> float:
-    """The size of a term's product with the pulls, without the time that adds most to it; or 0 if that one dwarfs it."""
+    """The size of a term's product with the pulls, without its best time; or 0 if that one dwarfs the others."""
     start, first = sample.offsets[window], sample.first_periods[window]
     first_day, stop_day = periods.edges[first], periods.edges[first + sample.offsets[window + 1] - start]
     total, highest, lowest = 0.0, 0.0, 0.0

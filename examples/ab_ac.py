@@ -26,7 +26,7 @@ def recall_while_learning_the_second_list(settings, seed):
 figure = Figure(figsize=(8, 3), layout="constrained")
 for axes, (name, settings) in zip(figure.subplots(1, 2, sharey=True), NETWORKS.items(), strict=True):
     scores = np.mean([recall_while_learning_the_second_list(settings, seed) for seed in range(SEEDS)], axis=0)
-    print(f"With {name}: {scores[-1, 1]:.0%} of A-C is learned, and {scores[-1, 0]:.0%} of A-B is left.")
+    print(f"With {name}: {scores[-1, 1]:.1%} of A-C is learned, and {scores[-1, 0]:.1%} of A-B is left.")
     axes.plot(scores, label=["A-B", "A-C"])
     axes.set(title=name, xlabel="epochs on A-C", ylabel="share right")
     axes.legend()

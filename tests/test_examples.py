@@ -9,6 +9,7 @@ import pytest
 SCRIPTS = sorted((Path(__file__).parent.parent / "examples").glob("*.py"))
 # For each script, what must hold of the decimal numbers that it prints.
 CLAIMS = {
+    "ab_ac": lambda shares: min(shares[::2]) > 75 and shares[1] < shares[3] < 30,
     "anomalies": lambda ratios: min(ratios[:3]) > 2 and ratios[3] < 1,
     "boltzmann": lambda nats: nats[0] < 21,
     "capacity": lambda numbers: not numbers,
@@ -23,6 +24,7 @@ CLAIMS = {
     "lorenz": lambda times: times[0] > 18,
     "promotions": lambda errors: errors[1] < 0.7 * errors[0],
     "reber": lambda bits: bits[0] < 0.05,
+    "self_organising": lambda correlations: correlations[0] > 0.8,
     "spiking_sine": lambda pairs: pairs == pytest.approx([5, 1] * 3, abs=0.15),
     "tipping_point": lambda limits: abs(limits[0] - 1) < 0.005,
 }

@@ -12,15 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from yoin._base import Floats, Ints
+from yoin._base import Floats, Ints, Singles
 from yoin._simd.compiler import inline
 from yoin._simd.lanes import LANES, broadcast, load, multiply_add, store
 from yoin._simd.vectors import aligned_zeros
 from yoin.errors import InputError
 
 MAX_FACTOR_VALUES = 1_000_000_000  # 4 GB
-
-Singles = NDArray[np.float32]
 
 
 class Plastic(NamedTuple):

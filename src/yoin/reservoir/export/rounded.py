@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from yoin._base import Floats
+from yoin._base import Floats, Singles
 from yoin._simd.formulas import Formula
 from yoin.reservoir.export.quantising import steps_of
 from yoin.reservoir.kernels.monomials import Monomials
@@ -14,8 +14,6 @@ from yoin.reservoir.kernels.step import Network
 from yoin.reservoir.layers.tracing import value_of
 from yoin.reservoir.network import FittedNetwork
 from yoin.reservoir.regression.start_up import StartUp
-
-Singles = NDArray[np.float32]
 
 
 class RoundedReservoir(NamedTuple):

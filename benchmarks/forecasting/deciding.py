@@ -104,6 +104,7 @@ def outputs():
         "weeks": lambda: model.forecast(by="W"),
         "an adjustment of each": lambda: model.forecast(adjust=changes.assign(**{"from": "2024-01", "to": "2024-01"})),
         "anomalies": model.anomalies,
+        "effects": model.effects,
         "the report": lambda: yoin.report.html(model.results()),
     }
     print("\n| of 3,000 such series | CPU time, as a share of the fit's |\n|---|---|")

@@ -84,6 +84,9 @@ def test_the_commands_of_the_sales_guide_run(yoin, tmp_path):
             yoin(line.removeprefix("yoin "))
     scores = pd.read_csv("scores.csv").query("by == 'all'").set_index("method")
     assert scores["wape"].idxmin() == "yoin"
+    assert "2024-11-19" in pd.read_csv("anomalies.csv").query("series == 'south/tea'")["time"].tolist()
+    assert pd.read_csv("effects.csv").query("name == 'promotion'")["effect"].median() == pytest.approx(0.6, abs=0.05)
+    assert pd.read_csv("months.csv")["time"].unique().tolist() == ["2024-11-01"]
     assert "Total of 6 series" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

@@ -44,9 +44,12 @@ def test_their_intervals_cover_poisson_demand():
     assert 0.85 < np.mean((months["lower"] <= actual) & (actual <= months["upper"])) < 0.95
 
 
-@pytest.mark.parametrize(("name", "first_day"), [("week", 0), ("Week ending", -6)])
-def test_a_week_in_two_months_is_split_by_its_days(name, first_day):
-    weeks = series_on(pd.date_range("2022-01-03", "2024-02-26", freq="7D", name=name))
+@pytest.mark.parametrize(
+    ("name", "last", "first_day"),
+    [("week", "02-26", 0), ("Week ending", "02-26", -6), ("date", "02-23", -6), ("week_start", "03-03", 0)],
+)
+def test_a_week_in_two_months_is_split_by_its_days(name, last, first_day):
+    weeks = series_on(pd.date_range(end=f"2024-{last}", periods=110, freq="7D", name=name))
     model = yoin.Forecaster().fit(weeks.reset_index())
     every = with_history(weeks, model.forecast())
     days = pd.Series(

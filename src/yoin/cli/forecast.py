@@ -40,6 +40,7 @@ def forecast(
     backtest: Annotated[Path | None, option("Write the backtest's predictions.", "FILE.csv")] = None,
     components: Annotated[Path | None, option("Write trend, seasons and effects: CSV, or a picture.", "FILE")] = None,
     anomalies: Annotated[Path | None, option("Write the past rows that were far from expected.", "FILE.csv")] = None,
+    effects: Annotated[Path | None, option("Write what each input and event is worth.", "FILE.csv")] = None,
     save: options.Save = None,
     model: Annotated[Path | None, option("Continue a saved model with the rows in FILE.", "FILE")] = None,
     append: Annotated[bool, Option("--append", help="With --model: doubtful rows are additions.")] = False,
@@ -48,7 +49,7 @@ def forecast(
 ) -> None:
     """Forecast the series in a file. The forecast goes to standard output, and a report to standard error."""
     outputs = given.outputs | {"--backtest": backtest, "--components": components, "--save": save}
-    outputs |= {"--anomalies": anomalies}
+    outputs |= {"--anomalies": anomalies, "--effects": effects}
     check_outputs(outputs, given.inputs_by_option | {"--model": model, "--adjust": adjust})
     if (append and replace) or ((append or replace) and not model):
         raise InputError("--append and --replace settle what an update leaves open: give one of them, with --model.")
@@ -85,6 +86,8 @@ def forecast(
             files = _files(given, results, components)
             if anomalies:
                 files[anomalies] = forecast_csv(results.anomalies())
+            if effects:
+                files[effects] = forecast_csv(results.effects())
             if given.report:
                 files[given.report] = yoin.report.html(results, title=given.title(forecaster.columns_)).encode()
         if backtest:

@@ -8,6 +8,7 @@ import numpy as np
 
 from yoin.cli.formatting import MAX_LISTED, aligned, step_groups, verdict_lines
 from yoin.forecasting.results.explanation.drivers import drivers_of
+from yoin.forecasting.results.explanation.effects import largest_in_words, typical_in_words
 from yoin.forecasting.results.flags import attention_of
 from yoin.forecasting.results.forecast import Results
 from yoin.forecasting.results.labels import method_name
@@ -47,6 +48,8 @@ def _in_full(results: Results, result: SeriesResult, drivers: str) -> Iterator[s
     yield f"{result.name}: {summary['rows']:,} rows, {summary['calendar']}, {season}; horizon {summary['horizon']}"
     yield from (f"  {note}" for note in result.notes)
     yield f"  The forecast is the {summary['forecast_is']}. It rests on {drivers}."
+    own = [effect for effect in results.found_effects if effect.series == result.number]
+    yield from _effects(largest_in_words(results.history, own, results.levels[-1]))
     if (backtest := summary["backtest"]) is None:
         yield f"  {_NO_BACKTEST}"
         return
@@ -70,6 +73,7 @@ def _in_brief(results: Results) -> Iterator[str]:
     )
     point = results.request.point_shown
     yield f"  The forecast is the {point}. That of {lead.name} rests on {_drivers(results, [lead])[lead.number]}."
+    yield from _effects(typical_in_words(history, results.found_effects, results.levels[-1]))
 
     attention = attention_of(results.assessment, results.futures)
     order = attention.order[results.assessment.is_counted[attention.order]]
@@ -88,6 +92,10 @@ def _in_brief(results: Results) -> Iterator[str]:
     notes = [(by_number[series].name, note) for series in order.tolist() for note in by_number[series].notes]
     notes += [(result.name, _NO_BACKTEST) for result in results.series if not accuracy.rows[result.number]]
     yield from _one_of_each_kind(notes)
+
+
+def _effects(lines: list[str]) -> list[str]:
+    return ["  The largest effects:", *(f"    {line}" for line in lines)] if lines else []
 
 
 def _methods(results: Results) -> list[str]:

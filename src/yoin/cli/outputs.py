@@ -73,7 +73,7 @@ def forecast_csv(table: "pd.DataFrame") -> bytes:
     from yoin.io.csv_out import csv_bytes, rounded
 
     given = [name for name in ("actual", "naive", "seasonal_naive") if name in table]
-    keys = ("series", "cutoff", "origin", "time", "step")
+    keys = ("series", "cutoff", "origin", "time", "step", "name", "kind", "unit")
     return csv_bytes(rounded(table, [name for name in table if name not in (*keys, *given)], given), is_rounded=True)
 
 

@@ -341,6 +341,10 @@ class Forecaster(BaseEstimator):
         """The rows of the history that lie far from what was expected of them. See `Results.anomalies`."""
         return self._results_on_the_past().anomalies()
 
+    def effects(self) -> pd.DataFrame:
+        """What each input and each event is worth, with an interval. See `Results.effects`."""
+        return self._results_on_the_past().effects()
+
     @property
     def backtest_(self) -> pd.DataFrame:
         check_is_fitted(self, "fitted_")

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from yoin._base import Floats
 from yoin._base.progress import progress
+from yoin.forecasting.results.explanation.effects import Effect, largest_in_words
 from yoin.forecasting.results.forecast import Results
 from yoin.forecasting.results.labels import component_name, main_components
 from yoin.forecasting.results.overview import SeriesOverview
@@ -34,6 +36,9 @@ class Charts:
         self._results, self._budget, self._size = results, budget, 0
         self._axis_places: dict[tuple[int, ...], int] = {}
         self._labels: dict[tuple[Any, int], str] = {}
+        self._effects: dict[int, list[Effect]] = defaultdict(list)
+        for effect in results.found_effects if results else []:
+            self._effects[effect.series].append(effect)
         with progress("Writing the report", len(series)) as advance:
             self._add(series[:1], _MAX_ROWS)
             rows = budget / (len(series) * _BYTES_A_ROW)
@@ -53,6 +58,9 @@ class Charts:
                 return
             own_rows = max(rows, _MIN_ROWS, len(series.values), series.tested_steps)
             chart = _chart(series, self._parts(series, components, own_rows), own_rows)
+            if self._results and series.result and (effects := self._effects[series.number]):
+                lines = largest_in_words(self._results.history, effects, self._results.levels[-1])
+                chart["effects"] = [printable(line) for line in lines]
             self.texts.append(as_json(chart | {"axis": self._axis(series, own_rows)}))
             self._size += len(self.texts[-1])
 

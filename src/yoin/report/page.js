@@ -323,6 +323,8 @@ function showNumbers(id, data, times, columns, point, before) {
   byId(id).replaceChildren(element("thead", asRow("th")(headings)), element("tbody", lines.map(asRow("td"))));
 }
 
+const showList = (id, lines) => byId(id).replaceChildren(...lines.map((text) => element("li", text)));
+
 function showChosen() {
   const row = state.chosen, data = unpacked(row);
   const point = settings.point === "median" && !row.isTotal ? "Median" : "Forecast";
@@ -338,7 +340,8 @@ function showChosen() {
     tests: [data?.tests.length, () => drawTests("tests-chart", data, state.allHistory ? 0 : Math.max(0, data.tests[0][0] - data.errors[0].length))],
     errors: ["error" in row && data?.errors[0].length > 1, () => drawErrors(data, row.period)],
     components: [data?.parts.length, () => drawComponents(data)],
-    notes: [data?.notes.length, () => byId("chosen-notes").replaceChildren(...data.notes.map((note) => element("li", note)))],
+    effects: [data?.effects?.length, () => showList("chosen-effects", data.effects)],
+    notes: [data?.notes.length, () => showList("chosen-notes", data.notes)],
   };
   for (const [name, [isShown, show]] of Object.entries(parts)) {
     byId(`${name}-part`).hidden = !isShown;

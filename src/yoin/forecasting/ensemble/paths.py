@@ -14,7 +14,9 @@ from yoin.forecasting.ensemble.distribution import Distribution
 
 _PERSISTENCES = np.array([0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995])
 _PRIOR_HORIZONS = 3.0  # the correlation that the widths imply counts as so many separate horizons of errors
-_MAX_LAG = 200
+_PRIOR_ROWS = 20.0  # and the variance of the distribution as so many errors
+_USUAL_SUM = 14  # steps, such as a lead time
+_NEAR_LAGS, _MAX_LAG = 7, 200
 _REACH, _SPACING = 5.0, 0.125  # of the normal scores at which quantiles are tabulated; 1 draw in 1.7 million is beyond
 NODES = np.arange(-_REACH, _REACH + _SPACING / 2, _SPACING)
 _SHIFTS = np.linspace(-2, 2, 33)
@@ -35,40 +37,62 @@ class Marginals(NamedTuple):
     is_count: Bools  # (series,)
 
 
-def fitted_copula(errors: Floats, horizons: Floats, widths: Floats) -> Copula:
+def fitted_copula(errors: Floats, horizons: Floats, distribution: Distribution) -> Copula:
     """`errors` is (series, origins, steps), with NaN for none, and holds about so many separate `horizons`.
 
-    Their autocorrelation is shrunk towards the one that the growth of the intervals' `widths` implies.
+    Their autocorrelation is shrunk towards the one that the growth of the intervals implies.
     """
-    errors, widths = errors[..., :_MAX_LAG], widths + 1e-300
-    steps, is_known, ones = errors.shape[2], ~np.isnan(errors), np.ones(len(errors))
-    if steps == 1:
+    errors, ones = errors[..., :_MAX_LAG], np.ones(len(errors))
+    if (steps := errors.shape[2]) == 1:
         return Copula(0.05 * ones, 0.5 * ones, 0.9 * ones)
-    errors = np.nan_to_num(errors) / (np.nan_to_num(np.abs(errors)).max(axis=(1, 2), keepdims=True) + 1e-300)
+    unit = np.nan_to_num(np.abs(errors)).max(axis=(1, 2))[:, None] + 1e-300
+    errors, lags = errors / unit[..., None], np.arange(1, steps)
+    own, pairs = _autocorrelations(errors)
+    rows = np.minimum(pairs[:, :1] / 2, horizons[:, None] * steps) + 1e-9  # the origins overlap
+
+    prior = 0.01 + _wandering_share(distribution, own, rows) * (1 - lags / steps)
+    trust = (horizons / (horizons + _PRIOR_HORIZONS))[:, None]
+    trust = trust * np.minimum(pairs[:, 1:] / (0.3 * pairs[:, :1] * (1 - lags / steps) + 1e-9), 1)
+    correlations, weights = (prior + trust * (own - prior)).clip(-1, 1), (steps - lags) / (steps - lags).sum()
+
+    # The sum of many nearly independent steps follows their variance, and not their quantiles. Where the far tails give
+    # them more variance than the errors had, less correlation takes that back. A heuristic, tried on sums of 4 to 90.
+    seen = np.sqrt(np.nansum(errors**2, axis=(1, 2))[:, None] / np.maximum(pairs[:, :1], 1)) * unit
+    stated = np.hypot.reduce(distribution.deviation[:, :steps], axis=1, keepdims=True) / np.sqrt(steps)
+    excess = 1 - ((np.minimum(seen, stated) + 1e-300) / (stated + 1e-300)) ** (2 * rows / (rows + _PRIOR_ROWS))
+    independence = (1 - (correlations @ weights).clip(0, 1))[:, None] ** 3
+    correlations -= excess * independence * (correlations + 1 / (min(steps, _USUAL_SUM) - 1))
+    return Copula(*_best_fit(correlations, weights))
+
+
+def _autocorrelations(errors: Floats) -> tuple[Floats, Floats]:
+    """At the lags from 1, of errors scaled by how they grow with the step; and the pairs at each lag from 0."""
+    steps, is_known, errors = errors.shape[2], ~np.isnan(errors), np.nan_to_num(errors)
     growth = np.cumsum((errors**2).sum(axis=1), axis=1) / np.maximum(np.cumsum(is_known.sum(axis=1), axis=1), 1)
     standard = errors / np.sqrt(growth[:, None] + 0.1 * growth[:, None, -1:] + 1e-300)
-    products, counts = (
-        fft.irfft((np.abs(fft.rfft(part, 2 * steps)) ** 2).sum(axis=1))[:, :steps]
+    products, pairs = (
+        fft.irfft((np.abs(fft.rfft(part, 2 * steps)) ** 2).sum(axis=1))[:, :steps].round(9)
         for part in (standard, 1.0 * is_known)
     )
-    covariances = products / np.maximum(counts, 0.5)
-    own, lags = covariances[:, 1:] / (covariances[:, :1] + 1e-300), np.arange(1, steps)
+    covariances = products / np.maximum(pairs, 0.5)
+    return covariances[:, 1:] / (covariances[:, :1] + 1e-300), pairs
 
-    # Errors that grow with the step are those of a wandering level, which all later steps share.
-    first, last = (
-        part.mean(axis=1, keepdims=True)
-        for part in (widths[:, : -(-widths.shape[1] // 4)], widths[:, widths.shape[1] // 2 :])
-    )
-    prior = 0.01 + np.minimum(1.15 * (1 - (np.minimum(first, last) / last) ** 2), 0.95) * (1 - lags / steps)
-    trust = (horizons / (horizons + _PRIOR_HORIZONS))[:, None] * np.minimum(
-        counts[:, 1:] / (0.3 * counts[:, :1] * (1 - lags / steps) + 1e-9), 1
-    )
-    return Copula(*_best_fit((prior + trust * (own - prior)).clip(-1, 1), steps - lags))
+
+def _wandering_share(distribution: Distribution, autocorrelations: Floats, rows: Floats) -> Floats:
+    """Of the errors' variance. Errors that grow with the step are those of a wandering level, which later steps share.
+
+    Such a level would show at the first lags too, which the backtest measures well, so those set a limit.
+    """
+    ends = distribution.quantiles(np.array([0.02, 0.1, 0.3, 0.7, 0.9, 0.98]))
+    widths = (ends[..., 3:] - ends[..., :3]).sum(axis=-1) + 1e-300
+    steps, near = widths.shape[1], autocorrelations[:, :_NEAR_LAGS]
+    first, last = (part.mean(axis=1, keepdims=True) for part in (widths[:, : -(-steps // 4)], widths[:, steps // 2 :]))
+    limit = 1.5 * near.mean(axis=1, keepdims=True).clip(min=0) + 1 / np.sqrt(rows * near.shape[1])
+    return np.minimum(1.15 * (1 - (np.minimum(first, last) / last) ** 2), limit.clip(max=0.95))
 
 
 def _best_fit(correlations: Floats, weights: np.ndarray) -> tuple[Floats, Floats, Floats]:
     """By weighted least squares, keeping the weighted mean: that sets the variance of a sum over the steps."""
-    weights = weights / weights.sum()
     curves = _PERSISTENCES[:, None] ** np.arange(1, len(weights) + 1)
     heights, mean = curves @ weights, (correlations @ weights).clip(0.003, 0.98)[:, None]
     centred = curves - heights[:, None]

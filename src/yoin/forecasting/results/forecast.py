@@ -16,6 +16,7 @@ from yoin.errors import InputError, option
 from yoin.forecasting.pipeline import Fit, Forecasts
 from yoin.forecasting.results.explanation.anomalies import Anomalies, anomalies_of
 from yoin.forecasting.results.explanation.components import components_table, parts_of
+from yoin.forecasting.results.explanation.effects import Effect, effects_of, effects_table
 from yoin.forecasting.results.explanation.news import News, news_of, rows_seen
 from yoin.forecasting.results.future.adjustments import Adjustment
 from yoin.forecasting.results.future.future import Future
@@ -203,6 +204,23 @@ class Results:
             rows of a stretch share that of the stretch.
         """
         return self._anomalies.table(self.history)
+
+    def effects(self) -> pd.DataFrame:
+        """What each known input and each event of the calendar is worth, as the forecast has learned it.
+
+        Returns
+        -------
+        DataFrame
+            The columns series (if there are several), name, kind ("input" or "event"), effect, each interval's bounds,
+            and unit. An "uplift" of 0.6 is +60%, for a flag, an event or 1 more of an input. An "elasticity" of -2 is
+            2% less for 1% more of a positive input. An "amount" is in the series' own unit. A flag also has a row such
+            as "after promo", for the row that follows its end. What the history cannot show is NaN.
+        """
+        return effects_table(self.history, self.found_effects, self.request)
+
+    @cached_property
+    def found_effects(self) -> list[Effect]:
+        return effects_of(self.futures)
 
     def since(self, earlier: "Results") -> "Results":
         """The same forecast, whose summary and report lead with what has changed since an earlier one.

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
-from yoin._base.time_units import DAY
+from yoin._base.time_units import DAY, WEEK
 from yoin.forecasting.ignoring import without_stretches
 from yoin.forecasting.settings import Settings
 from yoin.io.columns import folded
-from yoin.timeseries.calendars.grids import Clock, MonthParts, Months, month_numbers, month_starts, periods_of
+from yoin.timeseries.calendars.grids import Clock, MonthParts, Months, month_numbers, month_starts, periods_of, weekdays
 from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.panel.panel import Panel
 from yoin.timeseries.panel.timeline import Timeline
@@ -23,6 +23,7 @@ _LEVEL_NAME = re.compile(
 )
 _AMOUNT_NAME = re.compile(r"\b(sale|sold|unit|qty|quantity|demand|order|revenue|turnover|amount|volume|count)s?\b")
 _ENDING = re.compile(r"(?i)(?<![a-z])((week)?end(ing|ed)?|w/e)(?![a-z])")  # as in "week ending"
+_STARTING = re.compile(r"(?i)start|begin|commenc|(?<![a-z])w/c(?![a-z])")
 _LAST_DAYS = 28  # a row that is dated from this day of a month on is named by its end
 _UNLIKE_SIZES = 5.0  # a shop may sell ten times as much as another, but one city is not ten times as warm
 _RECENT = 100  # rows, by which a series' size is judged
@@ -118,10 +119,16 @@ class History:
         """Among totals, a series that has ended goes on as zeros."""
         return (self.periods_behind > _LATE) | np.isin(np.arange(len(self.panel)), self.panel.ended)
 
-    @property
-    def names_last_day(self) -> bool:
-        """Whether a row of several days is dated by the last of them, and not by the first."""
-        return self.aggregate is None and any(_ENDING.search(str(name)) for name in self.columns.time)
+    def names_last_day(self, timeline: Timeline) -> bool:
+        """Whether a row of several days is dated by the last of them, and not by the first.
+
+        Its column's name may say. Failing that, as for the calendar's effects, a week ends on a Friday or a weekend.
+        """
+        names, calendar = " ".join(map(str, self.columns.time)), timeline.calendar
+        if self.aggregate is not None or _STARTING.search(names) or not isinstance(calendar, Clock):
+            return False
+        is_late_in_week = calendar.step % WEEK == 0 and weekdays(calendar.times(np.zeros(1, dtype=np.int64)))[0] >= 4
+        return bool(_ENDING.search(names) or is_late_in_week)
 
     def row_spans(self, timeline: Timeline, rows: Ints) -> tuple[Ints, Ints]:
         """On the wall clock, where each of a dated timeline's rows starts and ends."""
@@ -138,7 +145,7 @@ class History:
         assert isinstance(calendar, Clock)
         if calendar.step < DAY:
             return times, times + calendar.step
-        firsts = days + DAY - calendar.step if self.names_last_day else days
+        firsts = days + DAY - calendar.step if self.names_last_day(timeline) else days
         return firsts, firsts + calendar.step
 
     def _has(self, flags: Bools) -> Bools:

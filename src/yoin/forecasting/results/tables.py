@@ -1,4 +1,4 @@
-"""Long tables in the order of the panel's series, and how one shows itself in a notebook."""
+"""Long tables with the series' names and times, and how one shows itself in a notebook."""
 
 from html import escape
 from typing import Any
@@ -14,10 +14,10 @@ _MAX_ROWS, _MAX_NOTES, _MAX_LENGTH = 12, 5, 300
 
 
 def long_table(
-    panel: Panel, has_names: bool, series: Ints, rows: dict[str, Ints], numbers: dict[Any, Any]
+    panel: Panel, has_names: bool, series: Ints, rows: dict[str, Ints], numbers: dict[Any, Any], by_series: bool = True
 ) -> pd.DataFrame:
-    """`rows`, counted from each series' first value, become columns of times."""
-    order = np.argsort(series, kind="stable")
+    """`rows`, counted from each series' first value, become columns of times. It may be sorted `by_series`."""
+    order = np.argsort(series, kind="stable") if by_series else np.arange(len(series))
     series = series[order]
     columns: dict[Any, Any] = {"series": pd.Index(panel.names).take(series)} if has_names else {}
     columns |= {name: panel.times_at(series, own[order]) for name, own in rows.items()}

@@ -36,31 +36,32 @@ class Anomalies(NamedTuple):
 
     def table(self, history: History) -> pd.DataFrame:
         numbers = dict(zip(self._fields[2:], self[2:], strict=True))
-        table = long_table(history.panel, history.columns.names_series, self.series, {"time": self.rows}, numbers)
-        return table.set_axis(np.argsort(self.series, kind="stable")).sort_index()
+        has_names = history.columns.names_series
+        return long_table(history.panel, has_names, self.series, {"time": self.rows}, numbers, by_series=False)
 
 
 def anomalies_of(fit: Fit, futures: list[Future]) -> Anomalies:
-    found = joined([each for future in futures for each in _by_batch(fit, future, np.arange(len(future.series)))])
+    found = joined([each for future in futures for each in _by_batch(fit, future)])
     # The rows of a stretch share its score, and the farthest leads.
     distances = np.abs(found.actual - found.expected) / (found.upper - found.lower + 1e-300)
     return taken(found, np.lexsort((found.rows, found.series, -distances, -np.abs(found.surprise))))
 
 
-def _by_batch(fit: Fit, future: Future, places: Ints) -> Iterator[Anomalies]:
-    """Components cover a long series' latest rows, so it is taken apart again as it was before those."""
-    history = future.history
-    unseen = history.lengths.copy()  # for each series, the rows before this one are still to be tested
+def _by_batch(fit: Fit, future: Future) -> Iterator[Anomalies]:
+    """Components cover the latest window of a very long series, so it is taken apart again as it was before that."""
+    history, places = future.history, np.arange(len(future.series))
+    windows = np.zeros_like(history.lengths)  # 0 for a series that was learned from whole
+    windows[future.series] = future.forecasts.prediction.findings.window
+    untested = history.lengths  # for each series, so many first rows
     while len(places):
-        lengths = future.history.lengths.copy()
         for parts in parts_of(fit, future, places):
             found = _in_parts(future.history, parts)
-            yield taken(found, np.flatnonzero(found.rows < unseen[found.series]))
-            firsts = parts.rows[parts.offsets[:-1]]
-            unseen[parts.series] = firsts
-            lengths[parts.series] = np.maximum(firsts, lengths[parts.series] - firsts)
-        places = places[(unseen > 0)[future.series[places]] & (lengths < future.history.lengths)[future.series[places]]]
-        future = replace(future, history=_shortened(history, lengths), adjustment=None)
+            yield taken(found, np.flatnonzero(found.rows < untested[found.series]))
+        untested = np.where(windows > 0, future.history.lengths - windows, 0)
+        places = np.flatnonzero(untested[future.series] > 0)
+        if len(places):
+            lengths = np.where(untested > 0, np.maximum(untested, windows), future.history.lengths)
+            future = replace(future, history=_shortened(history, lengths), adjustment=None)
 
 
 def _shortened(history: History, lengths: Ints) -> History:

@@ -1,5 +1,6 @@
 """What an update changed: the new rows that surprised, and the forecasts that moved most since the earlier one."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -42,8 +43,7 @@ class News(NamedTuple):
         moves, history = self.moves, self.history
         times = {"from": moves.first_rows, "to": moves.first_rows + moves.steps - 1}
         numbers = {"before": moves.before, "after": moves.after}
-        table = long_table(history.panel, history.columns.names_series, moves.series, times, numbers)
-        table = table.set_axis(np.argsort(moves.series, kind="stable")).sort_index()
+        table = long_table(history.panel, history.columns.names_series, moves.series, times, numbers, by_series=False)
         return {"surprises": self.surprises.table(history), "moves": table}
 
     def listings(self) -> list[Listing]:
@@ -56,30 +56,28 @@ class News(NamedTuple):
             return Listing("There is no new row.", [])
         if not count:
             return Listing(f"None of the {self.new_rows:,} new row(s) was a surprise.", [])
-        rows = [["series", "time", "actual", "expected"]]
-        for series, row, actual, expected, *_ in zip(*taken(self.surprises, slice(_MAX_SHOWN)), strict=True):
+        # Each series' worst row comes before any one's second, so that one long stretch hides no other series.
+        ranks = pd.Series(self.surprises.series).groupby(self.surprises.series).cumcount().to_numpy()
+        shown, rows = np.sort(np.argsort(ranks, kind="stable")[:_MAX_SHOWN]), [["series", "time", "actual", "expected"]]
+        for series, row, actual, expected, *_ in zip(*taken(self.surprises, shown), strict=True):
             [time] = iso_times(panel.timeline_of(series), panel.starts[[series]] + row)
-            rows.append(
-                [str(panel.names[series]), time, *(amount(each, abs(actual - expected)) for each in (actual, expected))]
-            )
-        most = f"; these {_MAX_SHOWN} most" if count > _MAX_SHOWN else ""
-        return Listing(f"{count:,} of the {self.new_rows:,} new row(s) surprised{most}:", rows)
+            sizes = (amount(each, abs(actual - expected)) for each in (actual, expected))
+            rows.append([str(panel.names[series]), time, *sizes])
+        more = f", in {(ranks == 0).sum():,} series. Among the worst" if count > _MAX_SHOWN else ""
+        return Listing(f"{count:,} of the {self.new_rows:,} new row(s) surprised{more}:", rows)
 
     def _moves(self) -> Listing:
         panel, moves = self.history.panel, self.moves
         shown = np.flatnonzero(~self.history.is_total[moves.series] & ~np.isclose(moves.before, moves.after, atol=0))
+        if not len(moves.series):
+            return Listing("The saved forecast covers none of this one's times.", [])
         if not len(shown):
-            nothing = (
-                "No forecast has moved since the saved one."
-                if len(moves.series)
-                else "The saved forecast covers none of this one's times."
-            )
-            return Listing(nothing, [])
+            return Listing("No forecast has moved since the saved one.", [])
         rows = [["series", "over", "before", "now", "change"]]
         for series, _, steps, before, after in zip(*taken(moves, shown[:_MAX_SHOWN]), strict=True):
             share = f" ({(after - before) / before:+.1%})" if before > 0 and after >= 0 else ""
-            span = (
-                f"{periods(panel.timeline_of(series), steps)}{'' if self.history.is_amount[series] else ', on average'}"
+            span = periods(panel.timeline_of(series), steps) + (
+                "" if self.history.is_amount[series] else ", on average"
             )
             sizes = (amount(each, abs(after - before)) for each in (before, after))
             rows.append([str(panel.names[series]), span, *sizes, signed(after - before) + share])
@@ -103,30 +101,32 @@ def rows_seen(history: History, earlier: History) -> tuple[Ints, Ints]:
 
 
 def news_of(futures: list[Future], earlier: list[Future], anomalies: Anomalies) -> News:
+    """The totals only repeat their parts, so their rows are not counted."""
     history = futures[0].history
     places, seen = rows_seen(history, earlier[0].history)
-    old_means = {
-        series: means
-        for each in earlier
-        for series, means in zip(each.series.tolist(), each.distribution.mean, strict=True)
-    }
+    is_new = (anomalies.rows >= seen[anomalies.series]) & ~history.is_total[anomalies.series]
+    count = int((history.lengths - seen).clip(min=0)[~history.is_total].sum())
+    moves = _moves(history, _means(futures), _means(earlier), places, seen)
+    return News(history, count, taken(anomalies, np.flatnonzero(is_new)), moves)
+
+
+def _means(futures: list[Future]) -> dict[int, Floats]:
+    pairs = (zip(future.series.tolist(), future.distribution.mean, strict=True) for future in futures)
+    return dict(chain.from_iterable(pairs))
+
+
+def _moves(history: History, now: dict[int, Floats], earlier: dict[int, Floats], places: Ints, seen: Ints) -> Moves:
     found = []
-    for future in futures:
-        for series, means in zip(future.series.tolist(), future.distribution.mean, strict=True):
-            elapsed = int(history.lengths[series] - seen[series])
-            before = old_means.get(places[series], np.zeros(0))[max(elapsed, 0) :]
-            after = means[max(-elapsed, 0) :]
-            if (steps := min(len(before), len(after))) and not history.has_ended[series]:
-                divisor = 1 if history.is_amount[series] else steps
-                first = max(history.lengths[series], seen[series])
-                found.append((series, first, steps, before[:steps].sum() / divisor, after[:steps].sum() / divisor))
+    for series, means in now.items():
+        first = max(history.lengths[series], seen[series])
+        before = earlier.get(places[series], np.zeros(0))[first - seen[series] :]
+        after = means[first - history.lengths[series] :]
+        if (steps := min(len(before), len(after))) and not history.has_ended[series]:
+            divisor = 1 if history.is_amount[series] else steps
+            found.append((series, first, steps, before[:steps].sum() / divisor, after[:steps].sum() / divisor))
     table = np.array(found).reshape(-1, len(Moves._fields)).T
     moves = Moves(*table[:3].astype(np.int64), *table[3:])
     sizes = np.abs(moves.after - moves.before)
     if not history.has_one_unit:
         sizes = np.nan_to_num(ratio(sizes, np.abs(moves.after) + np.abs(moves.before)))
-    is_new = (anomalies.rows >= seen[anomalies.series]) & ~history.is_total[anomalies.series]
-    count = int((history.lengths - seen).clip(min=0)[~history.is_total].sum())
-    return News(
-        history, count, taken(anomalies, np.flatnonzero(is_new)), taken(moves, np.argsort(-sizes, kind="stable"))
-    )
+    return taken(moves, np.argsort(-sizes, kind="stable"))

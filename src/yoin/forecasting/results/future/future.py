@@ -117,8 +117,7 @@ class Future:
     @cached_property
     def _copula(self) -> paths.Copula:
         part, prediction = self.forecasts
-        widths = self.distribution.quantiles(np.array([0.02, 0.1, 0.3, 0.7, 0.9, 0.98])) @ np.repeat([-1.0, 1.0], 3)
-        copula = paths.fitted_copula(backtest_errors(self.history, part), part.backtest.horizons, widths)
+        copula = paths.fitted_copula(backtest_errors(self.history, part), part.backtest.horizons, self.distribution)
         # A new level or an item's end, if it is one, holds at every step.
         shared = prediction.findings.readings.shared_variance
         return copula._replace(common=shared + (1 - shared) * copula.common, fading=(1 - shared) * copula.fading)

@@ -115,7 +115,7 @@ def _notes(history: History, series: int, periods: _Periods, gaps: int) -> list[
     if periods.unfinished is not None:
         notes.append(f"{named(periods.unfinished)} is left out, since the horizon does not finish it.")
     if (periods.ends % 1).any() or (periods.starts % 1).any():
-        side, row = "last" if history.names_last_day else "first", period_name(timeline)
+        side, row = "last" if history.names_last_day(timeline) else "first", period_name(timeline)
         named_by = f" Each is taken to be named by its {side} day." if isinstance(timeline.calendar, Clock) else ""
         notes.append(f"A {row} that lies in two {unit}s is split by its days.{named_by}")
     if not history.is_amount[series]:

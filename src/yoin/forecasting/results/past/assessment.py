@@ -64,11 +64,11 @@ class Assessment:
         """Together, without the totals, which would count each value again."""
         history, rows = self.past.history, self.by_series.rows
         tested = np.flatnonzero((rows > 0) & ~history.is_total)
-        if len(tested) < 2:
+        if not len(tested):
+            return None
+        if len(tested) == 1:
             name = "the forecast" if len(history.panel) == 1 else "the one tested series"
-            return (
-                Subject("series", name, taken(self.by_series, tested[0]), self.past, tested[0]) if len(tested) else None
-            )
+            return Subject("series", name, taken(self.by_series, tested[0]), self.past, tested[0])
         past = self.past if history.has_one_unit else self.past.in_own_sizes()
         pooled = accuracy_of(past, Groups(np.where(history.is_total[past.series], -1, 0), 1))
         return Subject(

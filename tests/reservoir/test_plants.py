@@ -114,6 +114,20 @@ def test_a_linear_plant_gets_a_linear_model_that_can_be_saved(tmp_path):
     assert nrmse(response[900:], model.predict(FORCE[800:])[100:]) < 0.03
 
 
+def test_an_integrator_is_learned_exactly():
+    level = np.cumsum(FORCE - FORCE.mean())
+    model = ESNRegressor().fit(FORCE[:2500], level[:2500])
+    assert nrmse(level[2500:], model.predict(FORCE[2500:], model.state_)) < 0.02
+
+
+def test_a_short_record_with_slow_disturbances_gets_a_model_that_holds_as_the_inputs_drift():
+    inputs = np.column_stack([smooth_noise(2000, 0.03, seed) for seed in range(4)]) + np.linspace(-1, 1, 2000)[:, None]
+    response = lfilter([0.1], [1, -0.9], inputs @ [1, -0.5, 0.3, 0])
+    measured = response + 0.4 * response.std() * smooth_noise(2000, 0.01, 9)
+    model = ESNRegressor().fit(inputs[:1000], measured[:1000])
+    assert nrmse(response[1050:], model.predict(inputs[1000:])[50:]) < 0.5
+
+
 def test_the_two_tanh_cells_inhibition_is_tuned_and_its_form_is_kept():
     cell = ExcitatoryInhibitory(a_inh=1.0, b_inh=0.999)  # its two halves all but cancel
     model = ESNRegressor(Reservoir(units=30, cell=cell), tune=True).fit(FORCE[:2000], MEASURED[:2000])

@@ -67,6 +67,7 @@ def design(options: Options, columns: Columns, rows: Rows) -> Design:
         ridge = readout["ridge"] if errors and not is_loop else 0.0
         washout = forgetting_time(stack, longest, _UNSEEN * np.sqrt(ridge / sum(map(len, rows.inputs))))
         reach = LONGEST if washout == len(longest) // LONGEST_SHARE else washout  # the sequence cut the washout short
+        washout += rest is not None  # the output that the first row feeds back is a guess, as its state is
     sources = channels.sources if rest is None else np.full(len(channels.sources), -1)  # a plant's inputs get noise too
     noise = noise_scales(readout["noise"], channels.sequences, sources)
     return Design(layers, network, chosen, errors, noise, sums, washout, reach if rest is None else 0)

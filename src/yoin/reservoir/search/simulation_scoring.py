@@ -88,7 +88,7 @@ class SimulationScorer:
         washouts = self._washouts
         if self._task.washout is None:
             longest = max(sequences, key=len)[: LONGEST_SHARE * washouts.max()]
-            washouts = np.minimum(washouts, forgetting_time(stack, longest, _SETTLED))
+            washouts = np.minimum(washouts, forgetting_time(stack, longest, _SETTLED) + has_feedback)
         is_learned = (
             self.trusted & (self._folds >= 0) & (self._ages >= washouts) & (self._is_clear | (not has_feedback))
         )
@@ -157,10 +157,11 @@ class SimulationScorer:
 
     def _stretches(self) -> list[_Stretch]:
         """The longest first."""
+        # None starts at a sequence's first row if it need not, since that row's fed-back output is only a guess.
         folds = np.where(self._ages >= self._washouts, self._folds, -1)
         firsts = np.flatnonzero((np.diff(folds, prepend=-2) != 0) | (self._ages == 0)).tolist()
         stretches = [
-            _Stretch(folds[first], first - self._washouts[first], first, stop)
+            _Stretch(folds[first], first - max(self._washouts[first] - 1, 0), first, stop)
             for first, stop in zip(firsts, [*firsts[1:], len(folds)], strict=True)
             if folds[first] >= 0
         ]

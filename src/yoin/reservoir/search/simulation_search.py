@@ -61,7 +61,7 @@ class _Trials:
         self._tried: set[Candidate] = set()
         self._scores: dict[Candidate, Score] = {}
         self.first_shares = _FIRST_SHARES
-        self._caution = 0.0  # from 0 to 1
+        self.caution = 0.0  # from 0 to 1
 
     def add(self, candidates: Sequence[Candidate], near: Candidate | None = None) -> None:
         """Score those that are new, at ridges around that of `near`."""
@@ -73,11 +73,11 @@ class _Trials:
                 self._scores[candidate] = score
         if self._scores:
             uncertainty = min(self._scores.values(), key=lambda score: score.errors.min()).uncertainty
-            self._caution = uncertainty**2 / (uncertainty**2 + _UNCERTAIN**2)
+            self.caution = uncertainty**2 / (uncertainty**2 + _UNCERTAIN**2)
 
     def narrow_the_ridges(self) -> None:
         """To those that the present caution leaves a chance."""
-        self.first_shares = _FIRST_SHARES ** (1 - self._caution) * _CAUTIOUS_SHARES**self._caution
+        self.first_shares = _FIRST_SHARES ** (1 - self.caution) * _CAUTIOUS_SHARES**self.caution
 
     def best(self, kind: Any = object, feedback: bool | None = None) -> Candidate | None:
         suited = [each for each in self._scores if isinstance(each, kind) and feedback in (None, each.feedback)]
@@ -97,9 +97,9 @@ class _Trials:
         score = self._scores[candidate]
         relative_spreads = score.spreads / np.hypot(score.errors, _GOOD_ENOUGH)
         expected_errors = np.hypot(score.errors, _EXACT) * np.hypot(1, relative_spreads)
-        for_a_decade = _FOR_A_DECADE_LESS_RIDGE + self._caution * _FOR_A_DECADE_IF_UNCERTAIN
+        for_a_decade = _FOR_A_DECADE_LESS_RIDGE + self.caution * _FOR_A_DECADE_IF_UNCERTAIN
         decades_less = np.log10(np.maximum(_AMPLE_SHARE / score.shares, 1))
-        return np.log(expected_errors) + for_a_decade * decades_less + _price(candidate, self._caution)
+        return np.log(expected_errors) + for_a_decade * decades_less + _price(candidate, self.caution)
 
     def _score(self, candidate: Candidate, near: Candidate | None) -> Score | None:
         shares = _LINEAR_SHARES if isinstance(candidate, Linear) else self.first_shares
@@ -124,14 +124,17 @@ def search_simulations(
     if scorer.trusted.sum() < MIN_ROWS or not scorer.has_folds:
         return None
     trials = _Trials(family, scorer, fixed)
-    steps = moves.for_simulations(family) * (_ROUNDS_IF_SMALL if family.size <= _SMALL else 1)
+    is_small = family.size <= _SMALL
+    steps = moves.for_simulations(family) * (_ROUNDS_IF_SMALL if is_small else 1)
     with progress("Searching the settings", 2 + len(steps)) as advance:
         _try_linear_models(trials, family, feedback)
         advance(1)
         _try_listed(trials, family, feedback)
         advance(1)
         for move in steps:
-            if isinstance(best := trials.best(Hyperparameters), Hyperparameters):
+            best = trials.best(Hyperparameters)
+            # With an uncertain error, to refine a flexible model would only fit the folds' luck.
+            if isinstance(best, Hyperparameters) and (is_small or trials.caution < 0.5):
                 trials.add(move(best), near=best)
             advance(1)
     winner = trials.best(object if may_be_linear else Hyperparameters)

@@ -39,16 +39,16 @@ class BilinearSums(NamedTuple):
 
 
 def bilinear_sums(gates: Floats, features: Floats, targets: Floats, row_weights: Floats) -> BilinearSums:
+    """The products are summed in single precision."""
     (first, second), (left, right) = np.triu_indices(gates.shape[1]), np.triu_indices(features.shape[2])
-    # Single precision is ample beside the ridge, and halves the work.
-    rooted = (features * np.sqrt(row_weights)[..., None]).astype(np.float32)
+    rooted = np.multiply(features, np.sqrt(row_weights)[..., None], dtype=np.float32)
     upper = left * features.shape[2] + right  # the upper triangle's places in a flattened Gram matrix
     pairs = np.empty((len(gates), len(left)), dtype=np.float32)
     for block in (slice(start, start + _BLOCK) for start in range(0, len(gates), _BLOCK)):
         own_grams = np.ascontiguousarray(rooted[block].mT) @ rooted[block]
         np.take(own_grams.reshape(len(own_grams), -1), upper, axis=1, out=pairs[block], mode="clip")
     gram: Any = (gates[:, first] * gates[:, second]).astype(np.float32).T @ pairs
-    return BilinearSums(gram, transposed(gates, features, row_weights * targets))
+    return BilinearSums(gram, transposed(gates, features, (row_weights * targets).astype(features.dtype)))
 
 
 def _pair_numbers(size: int) -> np.ndarray:

@@ -9,7 +9,6 @@ import numpy as np
 
 from yoin._base import Floats
 from yoin._base.ragged import mapped
-from yoin.forecasting.ensemble.calibration import Calibration, table_calibration
 from yoin.forecasting.ensemble.candidates import CandidateForecasts, GateForecast
 from yoin.forecasting.ensemble.knots import Knots
 from yoin.forecasting.gate.corrections import with_lateness
@@ -30,14 +29,12 @@ _PRIOR_DEMAND = 300.0  # in units of a series' largest sale
 class PanelSums(NamedTuple):
     readout: BilinearSums
     demand: Floats  # (2, knots): of intermittent series, the sums of the outcomes and of the expected rates
-    errors: Floats  # the `table_terms` of the calibration
     shared: SharedSums
 
     def plus(self, other: "PanelSums") -> "PanelSums":
         return PanelSums(
             self.readout.plus(other.readout),
             self.demand + other.demand,
-            self.errors + other.errors,
             self.shared.plus(other.shared),
         )
 
@@ -45,7 +42,6 @@ class PanelSums(NamedTuple):
 class Adaptation(NamedTuple):
     readout: Floats | None = None  # a change to the gate's readout, along its leading components
     demand: Floats | None = None  # at each knot, how intermittent demand has run against its expected rate
-    calibration: Calibration = Calibration(np.zeros(1), np.zeros(1))
     shared: Shared | None = None
 
     def rate_factors(self, horizon: int) -> Floats:
@@ -63,7 +59,6 @@ def panel_sums(
     shares: Floats,
     median: Floats,
     actual: Floats,
-    error_sums: Floats,
     largest: Floats,
     shared: SharedSums,
 ) -> PanelSums:
@@ -81,13 +76,15 @@ def panel_sums(
     targets = (errors / gate.sigma)[:, steps].clip(-_LIMIT, _LIMIT)
     # One round of reweighting makes least squares act much as least absolute errors does.
     weights = np.nan_to_num(min(1, _ROWS_AN_ORIGIN / len(steps)) / np.maximum(np.abs(targets), _ROUNDING))
-    features = with_lateness((gate.directions * _reach(shares)[..., None])[:, steps], steps)
+    # Single precision is ample beside the ridge, and halves the work.
+    directions = np.multiply(gate.directions[:, steps], _reach(shares)[:, steps, None], dtype=np.float32)
+    features = with_lateness(directions, steps)
     readout = bilinear_sums(_gates(gate.components), features, np.nan_to_num(targets), weights)
 
     outcomes = np.where(np.isnan(actual), 0, [actual, demand.rates]) * demand.weights / (largest[:, None] + 1e-300)
     steps_seen = min(horizon, _DEMAND_REACH)
     by_step = outcomes[..., :steps_seen].sum(axis=1)
-    return PanelSums(readout, by_step @ _DEMAND_KNOTS.evidence(_DEMAND_REACH)[:, :steps_seen].T, error_sums, shared)
+    return PanelSums(readout, by_step @ _DEMAND_KNOTS.evidence(_DEMAND_REACH)[:, :steps_seen].T, shared)
 
 
 def adaptation_from(sums: PanelSums | None) -> Adaptation:
@@ -97,9 +94,7 @@ def adaptation_from(sums: PanelSums | None) -> Adaptation:
     factors = [1.0]
     for actual, expected in sums.demand.T:
         factors.append((actual + _PRIOR_DEMAND * factors[-1]) / (expected + _PRIOR_DEMAND))
-    return Adaptation(
-        sums.readout.solve(_RIDGE), np.array(factors[1:]), table_calibration(sums.errors), sums.shared.shared()
-    )
+    return Adaptation(sums.readout.solve(_RIDGE), np.array(factors[1:]), sums.shared.shared())
 
 
 def _gates(components: Floats) -> Floats:

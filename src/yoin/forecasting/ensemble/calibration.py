@@ -17,24 +17,21 @@ import numpy as np
 from yoin._base import Floats
 from yoin.forecasting.ensemble.distribution import MASSES, SCORES
 from yoin.forecasting.ensemble.knots import SCALE_KNOTS
+from yoin.forecasting.preprocessing.evidence import rolloff
 
-# The quantiles as they come count as so many separate horizons of errors: for the scale, its course, and the skew.
-_PRIOR_HORIZONS, _STEP_PRIOR_HORIZONS, _SKEW_PRIOR_HORIZONS = 10.0, 20.0, 40.0
+# The quantiles as they come count as so many separate horizons of errors: for the scale, and for its course.
+_PRIOR_HORIZONS, _STEP_PRIOR_HORIZONS = 10.0, 20.0
 _USUALLY_SHARED = 0.15  # of the errors' variance, by all the steps from one origin
 _MAX_SHRINKAGE = 0.5  # of a log ratio: a series far from the corpus is believed
 _WILD = 25.0  # an error of so many times the expected one counts by half, and a far larger one not at all
+_CHANCE_SKEW = 2.5  # some three standard errors of the skew of one horizon of errors
 _MISS = 1.2  # k: a small miss of the median is 1 times mean(sign e) E|e| for Laplace errors, and 1.57 for normal ones
 _MAX_SKEW = 0.8  # neither side may vanish
-_PRIOR_SERIES = 20.0  # a table of so many series counts by half
-_TABLE_SCALE, _TABLE_SKEW = 0.5, 0.5
 
 
 class Calibration(NamedTuple):
     log_scales: Floats  # (..., knots)
     skews: Floats  # (...)
-
-    def plus(self, other: "Calibration") -> "Calibration":
-        return Calibration(self.log_scales + other.log_scales, np.clip(self.skews + other.skews, -_MAX_SKEW, _MAX_SKEW))
 
     def stretches(self, horizon: int) -> Floats:
         """(..., horizon, SCORES): what multiplies each quantile's distance from the median."""
@@ -49,7 +46,7 @@ def error_terms(errors: Floats, offsets: Floats, sigma: Floats, weights: Floats)
     """
     expected_size, expected = np.abs(offsets) @ MASSES / sigma + 0.02, offsets @ MASSES / sigma
     errors = (errors / sigma).clip(-1e6, 1e6)
-    weights = np.nan_to_num(weights / (1 + (errors / (_WILD * np.maximum(expected_size, 1))) ** 4))
+    weights = np.nan_to_num(weights * rolloff(errors / (_WILD * np.maximum(expected_size, 1))))
     errors = np.nan_to_num(errors)
     return (
         np.stack([np.abs(errors), expected_size, errors, expected, np.sign(errors) * expected_size], axis=-1)
@@ -67,23 +64,7 @@ def rolling_calibration(terms: Floats, seen: Floats, horizons: Floats) -> Calibr
     departures = (ratios - common) * is_known
     return Calibration(
         _shrunk(common, horizons, _PRIOR_HORIZONS) + _shrunk(departures, horizons, _STEP_PRIOR_HORIZONS),
-        _skews(by_step.sum(axis=1)) * horizons / (horizons + _SKEW_PRIOR_HORIZONS),
-    )
-
-
-def table_terms(terms: Floats) -> Floats:
-    """(6,): the `error_terms` that are left after the series' own calibration, each series as one; and their count."""
-    sums = terms.sum(axis=(1, 2))
-    size = sums[:, :2].sum(axis=1, keepdims=True)
-    return np.append((sums / (size + 1e-300)).sum(axis=0), np.count_nonzero(size))
-
-
-def table_calibration(sums: Floats) -> Calibration:
-    """What the series' own calibrations, each shrunk for want of errors, have left in common."""
-    trust = sums[-1] / (sums[-1] + _PRIOR_SERIES)
-    log_scale = np.log((sums[0] + 1e-3) / (sums[1] + 1e-3)).clip(-1, 1)
-    return Calibration(
-        np.array([trust * _TABLE_SCALE * log_scale]), np.array([trust * _TABLE_SKEW * _skews(sums[:-1])])
+        _clear(_skews(by_step.sum(axis=1)), horizons),
     )
 
 
@@ -92,6 +73,11 @@ def _skews(sums: Floats) -> Floats:
     return np.clip(
         error / (size + 1e-300) - (expected + _MISS * signs) / (expected_size + 1e-300), -_MAX_SKEW, _MAX_SKEW
     ) * (size > 0)
+
+
+def _clear(skews: Floats, horizons: Floats) -> Floats:
+    """Most series have the skew that the gate expects, so only one that chance would not give is kept."""
+    return skews * (1 - rolloff(skews * np.sqrt(horizons) / _CHANCE_SKEW))
 
 
 def _independence(errors: Floats, seen: Floats) -> Floats:

@@ -15,11 +15,13 @@ from yoin.forecasting.models.direct.learner import DirectForecast, direct_foreca
 from yoin.forecasting.models.plan import Plan
 from yoin.forecasting.models.rare_demand import RareDemand, rare_demand
 from yoin.forecasting.models.regular import continued_exactly
+from yoin.forecasting.preprocessing.evidence import smoothstep
 from yoin.forecasting.preprocessing.origins import Origins
 
 NAMES = (*bank.NAMES[: bank.WEIGHED], *specialists.NAMES)  # of the candidates that the backtest weighs
 _MIDDLE = len(LEVELS) // 2
 _TO_GRID = to_grid(np.insert(LEVELS, _MIDDLE, 0.5))
+_TAIL_ROWS = (3, 30)  # a few rows say nothing of the tails, which decide the mean
 _LEAST_GAP = 0.005  # between neighbouring quantiles, in units of sigma: their separate readouts may cross
 
 
@@ -42,6 +44,7 @@ class CandidateForecasts(NamedTuple):
     exact: Floats  # (origins, horizon): the continuation of an exactly regular series, or NaN
     is_certain: Bools  # whether that has held without exception
     unseen: Floats  # the deviation of what the backtest cannot show
+    tail_trust: Floats  # (origins, 1): from 0 to 1, how far the mean may follow the quantiles away from the median
     readings: Readings
     bounds: Bounds
 
@@ -78,6 +81,7 @@ def candidate_forecasts(origins: Origins, plan: Plan) -> CandidateForecasts:
         exact=np.maximum(exact * factor + offset, floor),
         is_certain=is_certain[:, None] & (factor == units) & (offset == 0),
         unseen=unseen_deviation(origins, median, factor),
+        tail_trust=smoothstep(origins.windows.lengths, *_TAIL_ROWS)[:, None],
         readings=readings_of(origins, factor, proposals.errors[:, 0]),
         bounds=bounds_of(origins),
     )

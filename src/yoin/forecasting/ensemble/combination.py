@@ -29,7 +29,6 @@ _PRIOR_POWER = 3.0  # of the error that the gate expects of a candidate; it lead
 class Combined(NamedTuple):
     distribution: Distribution
     median: Floats  # of the candidates' own reading
-    offsets: Floats  # from that to its calibrated quantiles
     gate_shares: Floats
     direct_shares: Floats
     weights: Floats  # within the blend, of the candidates `in_use`
@@ -59,12 +58,12 @@ def combine(
     median = blend + shares * (gate - blend) + adaptation.correction(candidates.gate, shares)
     median = np.where(np.isnan(candidates.exact), median, candidates.exact).clip(low, high)
 
-    room = (low - median)[..., None], (high - median)[..., None]
-    calibration = weighting.calibration(median, candidates.gate.offsets.clip(*room))
-    offsets = candidates.gate.offsets * calibration.plus(adaptation.calibration).stretches(horizon)
+    within_bounds = candidates.gate.offsets.clip((low - median)[..., None], (high - median)[..., None])
+    calibration = weighting.calibration(median, within_bounds)
+    offsets = candidates.gate.offsets * calibration.stretches(horizon)
     distribution = _distribution(candidates, median, offsets, adaptation.rate_factors(horizon))
     distribution, direct_shares = _with_direct(distribution, candidates, weighting)
-    return Combined(distribution, median, offsets.clip(*room), shares, direct_shares, weights, in_use)
+    return Combined(distribution, median, shares, direct_shares, weights, in_use)
 
 
 def _with_direct(
@@ -97,7 +96,7 @@ def _distribution(
 ) -> Distribution:
     bounds, demand = candidates.bounds, candidates.demand
     grid = bounds.kept(median[..., None] + _widened(offsets, candidates.unseen) * ~candidates.is_certain[..., None])
-    mean = np.where(np.isnan(candidates.exact), grid @ MASSES, median)
+    mean = median + (grid @ MASSES - median) * candidates.tail_trust * np.isnan(candidates.exact)
 
     if (is_rare := demand.weights.any(axis=-1) & np.isnan(candidates.exact[..., 0])).any():
         own = taken(demand, is_rare)

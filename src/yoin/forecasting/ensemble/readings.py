@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yoin._base import Floats, Ints
+from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import taken
 from yoin._simd.compiler import inline, kernel
 from yoin.forecasting.ensemble.distribution import LEVELS, Distribution
+from yoin.forecasting.preprocessing.evidence import rolloff
 from yoin.forecasting.preprocessing.origins import Origins
 
 SPIKE, LAST_CYCLE, JUMP, ZERO = range(4)  # the readings' places
@@ -52,15 +53,15 @@ class Readings(NamedTuple):
 
 def readings_of(origins: Origins, scale: Floats, noise: Floats) -> Readings:
     """`scale` (origins, horizon) takes an amount to the user's units, and `noise` is the error of one step."""
-    doubts, in_logs = origins.doubts, origins.traits.in_logs[:, None]
+    doubts, series_in_logs = origins.doubts, origins.traits.in_logs[:, None]
     chances, factors, offsets = (np.zeros((len(origins), origins.horizon, 4)) for _ in range(3))
     recurring, departures = _last_cycle(origins, noise)
-    for place, chance, rise, rows in (
-        (SPIKE, doubts.spikes[:, None], doubts.spike[:, None], np.full((1, 1), _SEEN_OFTEN)),
-        (LAST_CYCLE, recurring, departures, np.ones((1, 1), dtype=np.int64)),
-        (JUMP, doubts.jump_lasts, doubts.jump[:, None], doubts.jump_rows[:, None]),
+    for place, chance, rise, in_logs, rows in (
+        (SPIKE, doubts.spikes[:, None], doubts.spike[:, None], series_in_logs, np.full((1, 1), _SEEN_OFTEN)),
+        (LAST_CYCLE, recurring, departures, series_in_logs, np.ones((1, 1), dtype=np.int64)),
+        (JUMP, doubts.jump_lasts, doubts.jump[:, None], doubts.jump_in_logs[:, None], doubts.jump_rows[:, None]),
     ):
-        chances[..., place] = chance * _plausibility(origins, rise, rows)
+        chances[..., place] = chance * _plausibility(origins, rise, in_logs, rows)
         factors[..., place] = np.exp((rise * in_logs).clip(-50, 50))
         offsets[..., place] = rise * ~in_logs * scale
     chances[..., ZERO] = 1 - (1 - doubts.closed) * (1 - doubts.out_of_stock)
@@ -99,18 +100,18 @@ def _last_cycle(origins: Origins, noise: Floats) -> tuple[Floats, Floats]:
     sizes = some.windows.at(even, back) - np.sort(some.windows.at(even, around), axis=2)[..., _NEARBY]
     unit = _NOTABLE * noise[chosen] / np.where(in_logs, some.windows.last(some.past.values, 1)[0][:, 0], 1.0)
     times_seen = (some.windows.lengths[:, None] - back) // period + 1
-    share = sizes**4 / (sizes**4 + unit[:, None] ** 4 + 1e-300) * (1 - some.traits.rarity[:, None])
+    share = (1 - rolloff(sizes / (np.abs(unit[:, None]) + 1e-100))) * (1 - some.traits.rarity[:, None])
     chances[chosen] = share * _RECURS * (np.maximum(_SURE_CYCLES - times_seen, 0) / (_SURE_CYCLES - 1)) ** 2
     departures[chosen] = sizes
     return chances, departures
 
 
-def _plausibility(origins: Origins, rises: Floats, rows: Ints) -> Floats:
+def _plausibility(origins: Origins, rises: Floats, in_logs: Bools, rows: Ints) -> Floats:
     """It falls faster than a jump grows, so that a slip of the finger adds nothing to the mean."""
     windows, values = origins.windows, origins.past.values
-    last, largest = windows.last(values, 1)[0], windows.max(np.abs(values))[:, None] + 1e-300
-    sizes = np.where(origins.traits.in_logs[:, None], last * np.expm1(rises.clip(-50, 50)), rises)
-    return 1 / (1 + np.minimum(np.abs(sizes) / largest / _PLAUSIBLE ** np.minimum(rows, _SEEN_OFTEN), 1e30) ** 4)
+    last, largest = windows.last(values, 1)[0], windows.max(np.abs(values))[:, None] + 1e-100
+    sizes = np.where(in_logs, last * np.expm1(rises.clip(-50, 50)), rises)
+    return rolloff(sizes / largest / _PLAUSIBLE ** np.minimum(rows, _SEEN_OFTEN))
 
 
 @kernel

@@ -13,7 +13,6 @@ from yoin._base.ragged import mapped, taken
 from yoin._base.threads import serial_blas
 from yoin.forecasting.ensemble.adaptation import Adaptation, PanelSums, panel_sums
 from yoin.forecasting.ensemble.backtest import Backtest, empty_backtest, outcomes, record
-from yoin.forecasting.ensemble.calibration import table_terms
 from yoin.forecasting.ensemble.candidates import CandidateForecasts, candidate_forecasts
 from yoin.forecasting.ensemble.combination import combine
 from yoin.forecasting.ensemble.cutoffs import cutoffs_of
@@ -58,10 +57,7 @@ def backtest_batch(batch: Batch, for_panel: bool) -> tuple[Backtest, PanelSums |
     if for_panel:
         largest = batch.layout.max(np.abs(batch.values))[tested]
         shared = shared_sums(origins, places[:, -1])
-        error_sums = table_terms(weighting.error_terms(combined.median, combined.offsets))
-        sums = panel_sums(
-            candidates, combined.gate_shares, combined.median, weighting.actual, error_sums, largest, shared
-        )
+        sums = panel_sums(candidates, combined.gate_shares, combined.median, weighting.actual, largest, shared)
     return taken(backtest, slice(batch.targets)), sums
 
 

@@ -15,6 +15,7 @@ from yoin.forecasting.ensemble.candidates import NAMES, CandidateForecasts
 from yoin.forecasting.ensemble.distribution import LEVELS, MASSES
 from yoin.forecasting.ensemble.knots import SCALE_KNOTS, WEIGHT_KNOTS
 from yoin.forecasting.models.plan import Plan, empty_plan
+from yoin.forecasting.preprocessing.evidence import rolloff
 
 _UNTESTED_GATE_SHARE = 0.7  # with no backtest the blend has only the gate's ranking to go on, and is the weaker
 _TIE = 0.002  # of the median error: it keeps one lucky step, or one exact tie, from settling everything
@@ -122,7 +123,9 @@ class RollingWeighting:
         return self._shares[:, :-1]
 
     def calibration(self, median: Floats, offsets: Floats) -> Calibration:
-        self._calibration = rolling_calibration(self.error_terms(median, offsets), self._seen, self.horizons)
+        errors, sigma = self.actual - median, self._candidates.gate.sigma
+        terms = error_terms(errors, offsets, sigma, self._candidates.readings.share_of_none(median, errors, sigma))
+        self._calibration = rolling_calibration(terms, self._seen, self.horizons)
         return taken(self._calibration, np.s_[:, :-1])
 
     def direct_shares(self, direct: Floats, others: Floats) -> Floats:
@@ -136,10 +139,6 @@ class RollingWeighting:
         lead = _mean_over_steps(np.diff(logs), seen.sum(axis=3, keepdims=True))[..., 0]
         self._direct_shares = special.expit(_DIRECT_POWER * self._power * lead)
         return self._direct_shares[:, :-1]
-
-    def error_terms(self, median: Floats, offsets: Floats) -> Floats:
-        errors, sigma = self.actual - median, self._candidates.gate.sigma
-        return error_terms(errors, offsets, sigma, self._candidates.readings.share_of_none(median, errors, sigma))
 
     def settled(self) -> list[Floats]:
         """The fields of a `Weighting`, but for its plan."""
@@ -161,7 +160,7 @@ def _mean_over_steps(ratios: Floats, counts: Floats) -> Floats:
 
 def _shrunk_to(pooled: Floats, own: Floats) -> Floats:
     """The first steps are judged with the later ones, but as far as they clearly differ, as where an input leads."""
-    return pooled + (own - pooled) * (1 - 1 / (1 + ((own - pooled) / _DISTINCT) ** 4))
+    return pooled + (own - pooled) * (1 - rolloff((own - pooled) / _DISTINCT))
 
 
 def _power(cutoffs: Ints, horizon: int) -> Floats:

@@ -48,10 +48,11 @@ class Doubts(NamedTuple):
 
     closed: Floats
     out_of_stock: Floats
-    jump: Floats  # (origins,): the size of one in the last rows, which were set aside; in logs if the series is
+    jump: Floats  # (origins,): the size of one in the last rows, which were set aside
+    jump_in_logs: Bools
     jump_rows: Ints
     jump_lasts: Floats
-    spike: Floats  # (origins,): the mean size of the excursions that were set aside, likewise
+    spike: Floats  # (origins,): the mean size of the excursions that were set aside; in logs if the series is
     spikes: Floats  # (origins,): the chance of one at any step
 
 

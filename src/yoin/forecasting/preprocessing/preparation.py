@@ -186,13 +186,20 @@ class _Preparation:
 def _doubts(work: _Preparation, excursions: Excursions, weights: Floats, departures: Floats, in_logs: Bools) -> Doubts:
     """What was set aside, by those `weights` and `departures`, may last or come again."""
     windows, last_rows = work.windows, np.arange(_JUMP_ROWS, 0, -1) <= excursions.open_rows[:, None]
-    jump = (windows.last(departures, _JUMP_ROWS)[0] * last_rows).sum(axis=1) / np.maximum(last_rows.sum(axis=1), 1)
+    jump, level = (
+        (windows.last(part, _JUMP_ROWS)[0] * last_rows).sum(axis=1) / np.maximum(last_rows.sum(axis=1), 1)
+        for part in (departures, work.adjusted)
+    )
+    # A fall in positive values is by a share, so that it leaves their quiet days above zero.
+    is_fall = ~in_logs & (jump < 0) & (level > 0) & (windows.min(work.given) >= 0)
+    jump[is_fall] = -np.log1p(-jump[is_fall] / level[is_fall])
     rows = windows.sum(weights) + 1e-300
     mean_factor = 1 + windows.sum(np.expm1(departures * windows.each(in_logs))) / rows
     return Doubts(
         closed=work.closures.chances,
         out_of_stock=work.zeros.ending,
         jump=jump,
+        jump_in_logs=in_logs | is_fall,
         jump_rows=excursions.open_rows,
         jump_lasts=excursions.lasting,
         spike=np.where(in_logs, np.log(np.maximum(mean_factor, 1e-3)), windows.sum(departures) / rows),

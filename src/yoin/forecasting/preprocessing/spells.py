@@ -37,7 +37,9 @@ def chance_of_lasting(prior: Spells, own: Spells, rows: Ints, ages: Ints, steps:
     permanent = prior.permanent * np.sqrt(np.minimum(1, _PRIOR_ROWS / rows)) + own.permanent
     # The prior's passing spells count as one here, and as many in the hazard, which varies less between series.
     share = (permanent / (permanent + own.ended + 1))[:, None]
-    a, b = (np.reshape(prior[place] + own[place], (-1, 1)) for place in (0, 1))
+    # Spikes of one row say nothing of how long a slump lasts, so a series' own record can only slow the hazard.
+    a = np.reshape(prior.ended + np.minimum(own.ended, own.further_rows * prior.ended / prior.further_rows), (-1, 1))
+    b = np.reshape(prior.further_rows + own.further_rows, (-1, 1))
 
     def survival(lengths: Floats) -> Floats:
         return share + (1 - share) * np.exp(special.betaln(a, b + lengths - 1) - special.betaln(a, b))

@@ -2,7 +2,6 @@
 
 from yoin.forecasting.ensemble.adaptation import Adaptation
 from yoin.forecasting.ensemble.backtest import Backtest
-from yoin.forecasting.ensemble.calibration import Calibration
 from yoin.forecasting.ensemble.weighting import Weighting
 from yoin.forecasting.forecaster import Forecaster
 from yoin.forecasting.models.plan import Plan
@@ -71,7 +70,6 @@ _ADAPTATION = Record(
     {
         "readout": Maybe(Array(None, None)),
         "demand": Maybe(Array(None)),
-        "calibration": Record(Calibration, {"log_scales": Array(1), "skews": Array(1)}),
         "shared": Maybe(_SHARED),
     },
 )

@@ -17,15 +17,16 @@ import numpy as np
 from yoin._base import Floats
 from yoin.forecasting.ensemble.distribution import MASSES, SCORES
 from yoin.forecasting.ensemble.knots import SCALE_KNOTS
-from yoin.forecasting.preprocessing.evidence import rolloff
+from yoin.forecasting.preprocessing.evidence import rolloff, smoothstep
 
 # The quantiles as they come count as so many separate horizons of errors: for the scale, and for its course.
-_PRIOR_HORIZONS, _STEP_PRIOR_HORIZONS = 10.0, 20.0
+_PRIOR_HORIZONS, _STEP_PRIOR_HORIZONS = 20.0, 40.0
 _USUALLY_SHARED = 0.15  # of the errors' variance, by all the steps from one origin
 _MAX_SHRINKAGE = 0.5  # of a log ratio: a series far from the corpus is believed
 _WILD = 25.0  # an error of so many times the expected one counts by half, and a far larger one not at all
 _CHANCE_SKEW = 2.5  # some three standard errors of the skew of one horizon of errors
 _MISS = 1.2  # k: a small miss of the median is 1 times mean(sign e) E|e| for Laplace errors, and 1.57 for normal ones
+_OTHER_ERRORS = (0.2, 0.5)  # errors this much smaller than the gate expects, as in chaos, do not have its skew either
 _MAX_SKEW = 0.8  # neither side may vanish
 
 
@@ -33,10 +34,13 @@ class Calibration(NamedTuple):
     log_scales: Floats  # (..., knots)
     skews: Floats  # (...)
 
-    def stretches(self, horizon: int) -> Floats:
-        """(..., horizon, SCORES): what multiplies each quantile's distance from the median."""
-        scales = np.exp(SCALE_KNOTS.at_steps(self.log_scales, horizon))
-        return scales[..., None] * (1 + self.skews[..., None, None] * np.sign(SCORES))
+    def applied(self, offsets: Floats) -> Floats:
+        """To the quantiles' distances from the median, which are (..., horizon, SCORES)."""
+        scales = np.exp(SCALE_KNOTS.at_steps(self.log_scales, offsets.shape[-2]))[..., None]
+        if (scales < _OTHER_ERRORS[1]).any():
+            asymmetry = (offsets + offsets[..., ::-1]) / 2
+            offsets = offsets - (1 - smoothstep(scales, *_OTHER_ERRORS)) * asymmetry
+        return offsets * (scales * (1 + self.skews[..., None, None] * np.sign(SCORES)))
 
 
 def error_terms(errors: Floats, offsets: Floats, sigma: Floats, weights: Floats) -> Floats:

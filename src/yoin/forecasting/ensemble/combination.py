@@ -60,7 +60,7 @@ def combine(
 
     within_bounds = candidates.gate.offsets.clip((low - median)[..., None], (high - median)[..., None])
     calibration = weighting.calibration(median, within_bounds)
-    offsets = candidates.gate.offsets * calibration.stretches(horizon)
+    offsets = calibration.applied(candidates.gate.offsets)
     distribution = _distribution(candidates, median, offsets, adaptation.rate_factors(horizon))
     distribution, direct_shares = _with_direct(distribution, candidates, weighting)
     return Combined(distribution, median, shares, direct_shares, weights, in_use)

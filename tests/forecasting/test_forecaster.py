@@ -75,7 +75,9 @@ def test_a_dozen_points_get_intervals_without_a_backtest():
 def test_a_gap_or_an_outlier_hardly_matters(place, wrong):
     values = 50 + SEASON[:200] + 0.1 * noise(200)
     damaged = np.where(TIME[:200] == place, wrong, values)
-    np.testing.assert_allclose(path(damaged)[int(np.isnan(damaged[-1])) :][:11], 50 + SEASON[200:211], atol=0.3)
+    np.testing.assert_allclose(
+        path(damaged, point="median")[int(np.isnan(damaged[-1])) :][:11], 50 + SEASON[200:211], atol=0.3
+    )
 
 
 def test_one_wild_value_does_not_move_a_constant():

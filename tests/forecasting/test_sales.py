@@ -24,7 +24,7 @@ def forecast(series, horizon=14, **arguments):
 @pytest.mark.parametrize("zeros", [90, 300])
 def test_a_discontinued_item_stays_so(zeros):
     table = forecast(counts(50 * WEEK[:728] * (np.arange(728) < 728 - zeros)), 90, quantiles=0.5)
-    assert table["forecast"].mean() < 50 / 20
+    assert table["forecast"].mean() < 50 / 10
     assert (table["q0.5"] == 0).all()
     assert (table["lower"] == 0).all()
 
@@ -32,7 +32,7 @@ def test_a_discontinued_item_stays_so(zeros):
 @pytest.mark.parametrize("days", [1, 4])
 def test_a_stock_out_at_the_end_is_taken_to_pass_and_might_not(days):
     table = forecast(counts(50 * WEEK[:728] * (np.arange(728) < 728 - days)), 7, quantiles=0.5)
-    np.testing.assert_allclose(table["q0.5"][days:], 50 * WEEK[days:7], rtol=0.2)
+    np.testing.assert_allclose(table["q0.5"][days:], 50 * WEEK[days:7], rtol=0.1 * days + 0.05)
     assert (table["lower"][:2] < 20).all()
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from yoin import Forecaster
 
@@ -101,7 +102,8 @@ def test_intervals_follow_the_hours_level():
     arrivals = np.random.default_rng(0).poisson(rates[:, None], (len(hours), 12))
     table = Forecaster(level=80).fit(pd.DataFrame(arrivals, hours)[:-48]).forecast()
     rates = np.tile(rates[-48:], 12)
-    assert 0.72 <= covered(table, arrivals[-48:].T.ravel())[rates > 75].mean() <= 0.9
+    chances = stats.poisson.cdf(table["upper"], rates) - stats.poisson.cdf(np.ceil(table["lower"]) - 1, rates)
+    assert 0.72 <= chances[rates > 75].mean() <= 0.9
     assert (table["upper"] - table["lower"])[rates < 2].mean() < 5
 
 

@@ -40,3 +40,12 @@ def mapped(function: Callable[[Any], Any], arrays: Any) -> Any:
 def taken(arrays: Any, places: Any) -> Any:
     """Such a tuple, with only those places of each array."""
     return mapped(lambda array: array[places], arrays)
+
+
+def put(arrays: Any, places: Any, others: Any) -> None:
+    """Set those places of each array of such a tuple, from another of the same kind."""
+    if isinstance(arrays, tuple):
+        for field, other in zip(arrays, others, strict=True):
+            put(field, places, other)
+    else:
+        arrays[places] = others

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Floats, Ints
+from yoin._base.ragged import put
 from yoin.forecasting.ensemble.cutoffs import WARM_UP
 from yoin.forecasting.ensemble.distribution import Distribution
 from yoin.forecasting.ensemble.weighting import RollingWeighting, Weighting, untested_weighting
@@ -66,6 +67,4 @@ def record(
         (backtest.scores, distribution.scores_of(actual)),
     ):
         table[tested] = np.where(is_scored[..., None], values[scored], np.nan)
-    *learned, kept_plan = backtest.weighting
-    for kept, settled in zip([*learned, *kept_plan], [*weighting.settled(), *plan], strict=True):
-        kept[tested] = settled
+    put(backtest.weighting, tested, weighting.settled(plan))

@@ -14,8 +14,6 @@ from yoin.forecasting.ensemble.distribution import Distribution
 
 _PERSISTENCES = np.array([0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995])
 _PRIOR_HORIZONS = 3.0  # the correlation that the widths imply counts as so many separate horizons of errors
-_PRIOR_ROWS = 20.0  # and the variance of the distribution as so many errors
-_USUAL_SUM = 14  # steps, such as a lead time
 _NEAR_LAGS, _MAX_LAG = 7, 200
 _REACH, _SPACING = 5.0, 0.125  # of the normal scores at which quantiles are tabulated; 1 draw in 1.7 million is beyond
 NODES = np.arange(-_REACH, _REACH + _SPACING / 2, _SPACING)
@@ -54,14 +52,6 @@ def fitted_copula(errors: Floats, horizons: Floats, distribution: Distribution) 
     trust = (horizons / (horizons + _PRIOR_HORIZONS))[:, None]
     trust = trust * np.minimum(pairs[:, 1:] / (0.3 * pairs[:, :1] * (1 - lags / steps) + 1e-9), 1)
     correlations, weights = (prior + trust * (own - prior)).clip(-1, 1), (steps - lags) / (steps - lags).sum()
-
-    # The sum of many nearly independent steps follows their variance, and not their quantiles. Where the far tails give
-    # them more variance than the errors had, less correlation takes that back. A heuristic, tried on sums of 4 to 90.
-    seen = np.sqrt(np.nansum(errors**2, axis=(1, 2))[:, None] / np.maximum(pairs[:, :1], 1)) * unit
-    stated = np.hypot.reduce(distribution.deviation[:, :steps], axis=1, keepdims=True) / np.sqrt(steps)
-    excess = 1 - ((np.minimum(seen, stated) + 1e-300) / (stated + 1e-300)) ** (2 * rows / (rows + _PRIOR_ROWS))
-    independence = (1 - (correlations @ weights).clip(0, 1))[:, None] ** 3
-    correlations -= excess * independence * (correlations + 1 / (min(steps, _USUAL_SUM) - 1))
     return Copula(*_best_fit(correlations, weights))
 
 

@@ -33,8 +33,7 @@ class Weighting(NamedTuple):
 
     penalties: Floats  # (series, knots, candidates): minus the log of each one's weight
     gate_shares: Floats  # (series, knots)
-    log_scales: Floats  # (series, other knots): of the gate's quantiles
-    skews: Floats  # (series,)
+    calibration: Calibration  # of the gate's quantiles
     direct_shares: Floats  # (series, knots)
     plan: Plan
 
@@ -44,8 +43,7 @@ def untested_weighting(count: int, horizon: int) -> Weighting:
     return Weighting(
         penalties=np.zeros((count, weight_knots, len(NAMES))),
         gate_shares=np.full((count, weight_knots), _UNTESTED_GATE_SHARE),
-        log_scales=np.zeros((count, scale_knots)),
-        skews=np.zeros(count),
+        calibration=Calibration(np.zeros((count, scale_knots)), np.zeros(count), np.zeros(count)),
         direct_shares=np.zeros((count, weight_knots)),
         plan=empty_plan(count),
     )
@@ -64,7 +62,7 @@ class SettledWeighting:
         return self._weighting.gate_shares[:, None]
 
     def calibration(self, median: Floats, offsets: Floats) -> Calibration:
-        return Calibration(self._weighting.log_scales[:, None], self._weighting.skews[:, None])
+        return taken(self._weighting.calibration, np.s_[:, None])
 
     def direct_shares(self, direct: Floats, others: Floats) -> Floats:
         return self._weighting.direct_shares[:, None]
@@ -140,10 +138,9 @@ class RollingWeighting:
         self._direct_shares = special.expit(_DIRECT_POWER * self._power * lead)
         return self._direct_shares[:, :-1]
 
-    def settled(self) -> list[Floats]:
-        """The fields of a `Weighting`, but for its plan."""
-        log_scales, skews = taken(self._calibration, np.s_[:, -1])
-        return [self._last_penalties, self._shares[:, -1], log_scales, skews, self._direct_shares[:, -1]]
+    def settled(self, plan: Plan) -> Weighting:
+        calibration = taken(self._calibration, np.s_[:, -1])
+        return Weighting(self._last_penalties, self._shares[:, -1], calibration, self._direct_shares[:, -1], plan)
 
     def _sums(self, columns: Floats) -> Floats:
         """From (series, origins, horizon, columns) to (series, horizon, cutoffs, columns), over the origins seen."""

@@ -88,7 +88,7 @@ def _cautions(history: History, series: int, prediction: Prediction, values: Flo
     if unseen := _months_never_seen(history, series, len(values)):
         yield f"It has never had a value in {', '.join(unseen)}, so the forecast for those months is a guess."
     # An interval that stops at zero is no news, unless the user set that bound.
-    values = values if bounds else values[:, :1]
+    values = values if bounds else distribution.median[:, None]
     is_at_bound = (values == distribution.low) | (values == distribution.high)
     is_all_zero = findings.is_exact and not history.panel.values_of(series).any()
     clipped = int(is_at_bound.any(axis=1).sum()) - findings.closed_steps

@@ -2,6 +2,7 @@
 
 from yoin.forecasting.ensemble.adaptation import Adaptation
 from yoin.forecasting.ensemble.backtest import Backtest
+from yoin.forecasting.ensemble.calibration import Calibration
 from yoin.forecasting.ensemble.weighting import Weighting
 from yoin.forecasting.forecaster import Forecaster
 from yoin.forecasting.models.plan import Plan
@@ -44,8 +45,9 @@ _WEIGHTING = Record(
     {
         "penalties": Array(None, None, "candidates"),
         "gate_shares": Array(None, None),
-        "log_scales": Array(None, None),
-        "skews": Array(None),
+        "calibration": Record(
+            Calibration, {"log_scales": Array(None, None), "skews": Array(None), "normality": Array(None)}
+        ),
         "direct_shares": Array(None, None),
         "plan": _PLAN,
     },

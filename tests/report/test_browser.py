@@ -249,6 +249,7 @@ def test_five_thousand_series_can_be_mailed_and_each_has_its_charts(browser, tmp
     assert (tmp_path / "many.html").stat().st_size < 25e6
     with opened(browser, tmp_path / "many.html") as page:
         assert page.evaluate("charts.length") == 5001
+        assert page.evaluate("charts.filter((chart) => chart.parts.length).length") == 999
         assert page.locator(ROWS).count() == 100
         page.get_by_role("button", name="Show more").click()
         assert page.locator(ROWS).count() == 600

@@ -20,6 +20,7 @@ from yoin.io.text import printable
 _MAX_ROWS, _MIN_ROWS, _MAX_COMPONENTS = 2000, 24, 8
 _BYTES_A_ROW = 25  # a first guess
 _SERIES_AT_ONCE = 200
+_MAX_EXPLAINED = 1000  # of the first series: components take as long to find as the forecast did
 
 
 def as_json(value: Any) -> str:
@@ -51,8 +52,8 @@ class Charts:
                 advance(len(block))
 
     def _add(self, block: list[SeriesOverview], rows: int) -> None:
-        numbers = [series.number for series in block if series.result]
-        components = dict(self._results.parts(numbers)) if self._results else {}
+        numbers = [series.number for series in block[: max(_MAX_EXPLAINED - len(self.texts), 0)] if series.result]
+        components = dict(self._results.parts(numbers)) if self._results and numbers else {}
         for series in block:
             if self._size >= self._budget:
                 return
@@ -66,7 +67,7 @@ class Charts:
 
     def _parts(self, series: SeriesOverview, components: dict[int, dict[Any, Floats]], rows: int) -> dict[str, Floats]:
         """Those to draw, by their labels, over so many last rows and the horizon."""
-        if not series.result:
+        if not series.result or series.number not in components:
             return {}
         shown = {name: values[-rows - len(series.values) :] for name, values in components[series.number].items()}
         parts: dict[str, Floats] = {}

@@ -332,6 +332,7 @@ function showChosen() {
   byId("chosen-flags").replaceChildren(...flagsOf(row));
   byId("chosen-message").textContent =
     row.cause ?? (data ? "" : "Its charts were left out, to keep this file small. Make a report of fewer series to see them.");
+  byId("no-components").hidden = !data?.horizon || data.parts.length > 0 || row.isTotal;
   byId("tiles").replaceChildren(...tiles(row, data));
   const parts = {
     forecast: [data && rows.length > 1 && (data.horizon || !data.tests.length), () => drawForecast("forecast-chart", data)],

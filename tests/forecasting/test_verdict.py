@@ -47,7 +47,8 @@ def test_a_compared_forecast_that_wins_on_every_series_gets_no_green_banner(shar
 
 
 def test_an_interval_that_often_missed_gets_no_green_banner():
-    series = monthly(120) + 12 * np.tile([1, 0, -1, 0], 30) * (np.arange(120) >= 108)
+    # Only the last year is noisy, and the trend is so steep that the simple rules still do worse.
+    series = monthly(120) + 20 * np.arange(120) + 40 * np.tile([1, -1], 60) * (np.arange(120) >= 108)
     evaluation = yoin.evaluate(yoin.Forecaster(horizon=12), series, windows=1)
     held = evaluation.scores["coverage"]["yoin"]
     assert held < 0.7

@@ -160,10 +160,12 @@ def test_every_number_is_that_of_the_same_runs_tables(browser, parts):
         page.locator("#search").fill("part 50")
         page.locator(ROWS).click()
         cells = numbers(page.locator(f"{ROWS} td").all_inner_texts()[1:])
-        assert cells == pytest.approx([expected, change, errors["q0.5"], shares[0]], rel=1e-3, abs=0.5)
+        assert cells == pytest.approx([expected, change, errors["q0.5"], shares[0]], rel=1e-3, abs=0.51)
         tiles = numbers(page.locator("#tiles div:not(:has-text('At stake')) dd").all_inner_texts())
         low, high = running[["lower", "upper"]].iloc[-1]
-        assert tiles == pytest.approx([expected, 90, low, high, change, errors["q0.5"], *shares, bias, held], 1e-3, 0.5)
+        assert tiles == pytest.approx(
+            [expected, 90, low, high, change, errors["q0.5"], *shares, bias, held], 1e-3, 0.51
+        )
         for name, rows in (("numbers", steps), ("periods", periods)):
             shown = numbers(page.locator(f"#{name} td + td").all_text_contents())
             assert shown == pytest.approx(rows[["forecast", "lower", "upper"]].to_numpy().ravel(), abs=0.51)

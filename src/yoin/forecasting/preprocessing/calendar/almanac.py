@@ -29,6 +29,7 @@ _MONTHLY_RULE, _YEARLY_RULE, _RULE_SHAPE = 19.0, 25.0, 3.0  # the last is added 
 _CHRISTMAS_WEEK = 7.0  # the likeliest of all, so that one year may show it
 _EASTER_IN_MONTHS = 8.0  # its shapes are nearly one regressor there
 _HARMONICS_IN_DAYS, _HARMONICS_IN_WEEKS = 2, 3
+_ON_DAYS_OFF = 3  # the first events: any public holiday, one on a Saturday, and one on a Sunday
 _YEAR = 365.2425
 _MOVES = 10  # days of the year: a holiday that varies less is part of its month's season
 _ROUNDING = 512  # days: calendars that nearly agree share their rules' dates
@@ -97,8 +98,8 @@ class Almanac:
 
     @property
     def day_off_flags(self) -> Bools:
-        """(days, the first events): the days of each that public holidays share. Empty unless the periods are days."""
-        count = (self.kinds == Kind.DAYS_OFF).sum() * (self.spans.usual_days == 1)
+        """(days, the first events): the days of those that fall on public holidays. Empty unless the periods are days."""
+        count = _ON_DAYS_OFF * (len(self.days_off) > 0 and self.spans.usual_days == 1)
         return np.array([np.isin(self.periods.edges[:-1], self.days_of(event)) for event in range(count)]).T
 
     def name(self, event: int) -> str:

@@ -250,7 +250,9 @@ def _without_best_time(
     total, highest, lowest = 0.0, 0.0, 0.0
     for date in range(events.offsets[event], events.offsets[event + 1]):
         anchor, product = events.days[date] + sample.lags[window], 0.0
-        for day in range(max(anchor + shapes.firsts[shape], first_day), min(anchor + shapes.stops[shape], stop_day)):
+        if anchor + shapes.firsts[shape] < first_day or anchor + shapes.stops[shape] > stop_day:
+            continue  # a part of it says little of the rest
+        for day in range(anchor + shapes.firsts[shape], anchor + shapes.stops[shape]):
             height = events.weights[date] * (shapes.intercepts[shape] + shapes.slopes[shape] * (day - anchor))
             product += height * periods.shares[periods.of_day[day]] * pulls[0, start + periods.of_day[day] - first]
         total, highest, lowest = total + product, max(highest, product), min(lowest, product)

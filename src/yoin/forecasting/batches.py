@@ -40,6 +40,7 @@ class Batches:
         periods = [calendar.seasons if settings.periods is None else settings.periods for calendar in self.calendars]
         self.periods = np.array([(*own, *[0.0] * MAX_SEASONS)[:MAX_SEASONS] for own in periods])[panel.timeline_places]
         self.rows_a_day = np.array([_rows_a_day(calendar) for calendar in self.calendars])[panel.timeline_places]
+        self.first_steps = np.array(list(map(_first_step, self.calendars)))[panel.timeline_places] + panel.starts
         self.on_calendars = PanelCalendars(panel, settings)
 
     def by_horizon(self, horizons: Ints) -> Iterator[tuple[int, Ints]]:
@@ -70,7 +71,8 @@ class Batches:
             for column in panel.observed[panel.offsets[series[place]] : panel.offsets[series[place] + 1]].T:
                 columns.append(column if not np.isnan(column[:10_000]).all() else np.zeros(len(column)))
                 owners.append(place)
-        layout, members = Windows(np.array([len(column) for column in columns])), series[owners]
+        members = series[owners]
+        layout = Windows(np.array([len(column) for column in columns]), self.first_steps[members])
         return Batch(
             layout,
             np.concatenate(columns),
@@ -109,10 +111,9 @@ class Batches:
         )
 
     def _phases(self, series: Ints) -> Ints:
-        places, periods = self.panel.timeline_places[series], self.periods[series, 0]
-        origins = np.array([_first_step(self.calendars[place]) for place in places.tolist()], dtype=np.float64)
-        has_phase = ~np.isnan(origins) & (periods > 0) & (periods % 1 == 0)
-        return np.where(has_phase, (origins + self.panel.starts[series]) % np.maximum(periods, 1), -1).astype(np.int64)
+        first_steps, periods = np.floor(self.first_steps[series]), self.periods[series, 0]
+        has_phase = ~np.isnan(first_steps) & (periods > 0) & (periods % 1 == 0)
+        return np.where(has_phase, first_steps % np.maximum(periods, 1), -1).astype(np.int64)
 
 
 def _rows_a_day(calendar: Calendar) -> float:
@@ -120,9 +121,9 @@ def _rows_a_day(calendar: Calendar) -> float:
 
 
 def _first_step(calendar: Calendar) -> float:
-    """The number of its row 0 among all such steps since 1970, so that calendars of one kind can be lined up."""
+    """Its row 0, in such steps since 1970, so that calendars of one kind can be lined up."""
     if isinstance(calendar, Months) or (isinstance(calendar, Clock) and calendar.open_slots is None):
-        return calendar.origin // calendar.step
+        return calendar.origin / calendar.step
     return np.nan
 
 

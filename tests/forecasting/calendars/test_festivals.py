@@ -13,6 +13,8 @@ from pandas.testing import assert_frame_equal
 from scipy.signal import lfilter
 
 from yoin import Forecaster
+from yoin.forecasting.preprocessing.decomposition import decompose
+from yoin.forecasting.preprocessing.windows import Windows
 
 WEEK = np.array([1, 1, 1, 1.05, 1.15, 1.25, 0.9])
 
@@ -257,3 +259,15 @@ def test_nothing_after_an_origin_reaches_the_calendars_part_of_its_forecast(rule
     changed = table.mul(np.where(table.index > origin, 1 + 3 * (np.arange(len(table)) % 5 == 0), 1), axis=0)
     after, early = model.fit(changed).backtest_, before["origin"] <= origin
     assert_frame_equal(after[early].drop(columns="actual"), before[early].drop(columns="actual"), rtol=1e-9)
+
+
+def test_a_weeks_place_in_the_yearly_season_goes_by_its_date():
+    weeks = pd.date_range("2015", "2024-12", freq="W-FRI")
+    first_steps = weeks.to_numpy("M8[D]").astype(float) / 7
+    values, period = noise(len(weeks)), 365.25 / 7
+    values[(weeks.month == 8) & (weeks.day <= 7)] += 9
+    shapes = []
+    for skipped in (0, 1, 2, 3, 20):
+        windows, rows = Windows(np.array([len(weeks) - skipped]), first_steps[[skipped]]), values[skipped:]
+        shapes.append(decompose(windows, rows, np.isfinite(rows), np.array([[period]]), 52).ahead[0, 0])
+    assert np.ptp(shapes, axis=0).max() < 0.6

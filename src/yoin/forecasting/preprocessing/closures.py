@@ -58,8 +58,9 @@ def find_closures(windows: Windows, values: Floats, periods: Floats, horizon: in
     is_tried = (tried > 0) & (tried <= _MAX_PERIOD) & ((tried % 1 == 0) | (np.arange(tried.shape[1]) == 0))
     for period in np.unique(tried[is_tried]) if is_zero.any() else []:
         has_period = windows.each((tried == period).any(axis=1))
-        slots = slots_of(windows.positions, period)
-        slots_ahead = slots_of(windows.lengths[:, None] + np.arange(horizon), period)
+        phases = windows.phases(period)
+        slots = slots_of(windows.positions + windows.each(phases), period)
+        slots_ahead = slots_of((windows.lengths + phases)[:, None] + np.arange(horizon), period)
         for counted in (has_period, has_period & (back <= _RECENT_CYCLES * period)):
             # Any run of zeros fills some slots once. Only its return is evidence.
             take(_chances(*counts(slots, round(period), counted), first_counts=False), slots, slots_ahead)

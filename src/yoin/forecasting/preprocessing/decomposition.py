@@ -35,15 +35,16 @@ def decompose(windows: Windows, values: Floats, trusted: Bools, periods: Floats,
         for period in np.unique(periods[periods[:, season] > 0, season]):
             chosen = np.flatnonzero(periods[:, season] == period)
             sums, squares = np.zeros((len(chosen), 2, 3, round(period))), np.zeros(len(chosen))
-            _sum_departures(rest, trusted, windows.offsets, chosen, period, sums, squares, running)
+            phases = windows.phases(period)[chosen]
+            _sum_departures(rest, trusted, windows.offsets, chosen, period, phases, sums, squares, running)
             shapes, strength[season, chosen] = _shapes(sums[:, 0], sums[:, 1], squares)
-            _repeat(shapes[0], windows.offsets, chosen, period, past[season])
-            slots = slots_of(windows.lengths[chosen, None] + np.arange(horizon), period)
+            _repeat(shapes[0], windows.offsets, chosen, period, phases, past[season])
+            slots = slots_of((windows.lengths[chosen] + phases)[:, None] + np.arange(horizon), period)
             ahead[:, season, chosen] = np.take_along_axis(shapes, slots[None], axis=2)
     return Decomposition(past, ahead[0], ahead[1].sum(axis=0), ahead[2].sum(axis=0), strength)
 
 
-def slots_of(rows: Ints, period: float) -> Ints:
+def slots_of(rows: Floats | Ints, period: float) -> Ints:
     """The place of each row in its cycle. A period need not be whole: a year has 52.18 weeks."""
     return (rows * (round(period) / period) + 0.5).astype(np.int64) % round(period)
 
@@ -92,6 +93,7 @@ def _sum_departures(
     offsets: Ints,
     chosen: Ints,
     period: float,
+    phases: Floats,
     out: Floats,
     squares: Floats,
     running: Floats,
@@ -107,9 +109,9 @@ def _sum_departures(
         # With few cycles, the ends count too, against a straight continuation of the average.
         margin = half if rows >= 3 * slots else 0
         slope = (running[rows] - running[rows - slots] - running[slots]) / slots / max(rows - slots, 1)
-        cycle = int(margin * rate + 0.5) // slots
+        cycle = int((margin + phases[place]) * rate + 0.5) // slots
         for time in range(margin, rows - margin):
-            slot = int(time * rate + 0.5) - cycle * slots
+            slot = int((time + phases[place]) * rate + 0.5) - cycle * slots
             if slot >= slots:
                 cycle, slot = cycle + 1, slot - slots
             if trusted[start + time]:
@@ -126,13 +128,13 @@ def _sum_departures(
 
 
 @kernel
-def _repeat(shapes: Floats, offsets: Ints, chosen: Ints, period: float, out: Floats) -> None:
+def _repeat(shapes: Floats, offsets: Ints, chosen: Ints, period: float, phases: Floats, out: Floats) -> None:
     slots = shapes.shape[1]
     rate = slots / period
     for place in range(len(chosen)):
         start, passed = offsets[chosen[place]], 0
         for time in range(offsets[chosen[place] + 1] - start):
-            slot = int(time * rate + 0.5) - passed
+            slot = int((time + phases[place]) * rate + 0.5) - passed
             if slot >= slots:
                 passed, slot = passed + slots, slot - slots
             out[start + time] = shapes[place, slot]

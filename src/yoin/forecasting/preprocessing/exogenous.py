@@ -163,7 +163,7 @@ def _fit(windows: Windows, columns: Floats, target: Floats, trusted: Bools, stri
 def _without_seasons(windows: Windows, columns: Floats, trusted: Bools, seasons: Floats) -> Floats:
     """`columns` is (columns, rows)."""
     count = len(columns)
-    copies = Windows(np.tile(windows.lengths, count))
+    copies = windows.select(np.tile(np.arange(len(windows)), count))[0]
     patterns = decompose(copies, columns.ravel(), np.tile(trusted, count), np.tile(seasons, (count, 1)), 0).past
     return columns - patterns.sum(axis=0).reshape(columns.shape)
 

@@ -209,14 +209,19 @@ def _doubts(work: _Preparation, excursions: Excursions, weights: Floats, departu
 
 def _since_launch(batch: Batch, series: Ints, ends: Ints) -> tuple[Windows, Floats]:
     """Each origin's window, and its values. Those of a group keep the same rows."""
-    windows = Windows(np.minimum(ends, window_lengths(batch.periods[series])))
+
+    def latest(lengths: Ints) -> Windows:
+        first_steps = batch.layout.first_steps
+        return Windows(lengths, None if first_steps is None else first_steps[series] + ends - lengths)
+
+    windows = latest(np.minimum(ends, window_lengths(batch.periods[series])))
     stops = batch.layout.offsets[series] + ends
     given = batch.values[ranges(stops - windows.lengths, windows.lengths)]
     unlaunched = rows_before_launch(windows, given, batch.groups[series] * (ends.max() + 1) + ends)
     if not unlaunched.any():
         return windows, given
     given[windows.positions < windows.each(unlaunched)] = np.nan
-    launched = Windows(np.maximum(windows.lengths - unlaunched, MIN_ROWS))
+    launched = latest(np.maximum(windows.lengths - unlaunched, MIN_ROWS))
     return launched, given[windows.positions >= windows.each(windows.lengths - launched.lengths)]
 
 

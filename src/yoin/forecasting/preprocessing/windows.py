@@ -16,6 +16,7 @@ class Windows:
     """The layout of a flat array, whose part for window i is from `offsets[i]` to `offsets[i + 1]`. None is empty."""
 
     lengths: Ints
+    first_steps: Floats | None = None  # each first row's time, in steps since 1970, if it keeps a regular clock
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -34,7 +35,19 @@ class Windows:
 
     def select(self, windows: Ints) -> tuple["Windows", Ints]:
         """The layout of those windows alone, and their rows in this one."""
-        return Windows(self.lengths[windows]), ranges(self.offsets[windows], self.lengths[windows])
+        first_steps = None if self.first_steps is None else self.first_steps[windows]
+        return Windows(self.lengths[windows], first_steps), ranges(self.offsets[windows], self.lengths[windows])
+
+    def phases(self, period: float) -> Floats:
+        """How many rows into such a cycle each window begins, so that a year of 52.18 weeks goes by the date.
+
+        A whole period repeats exactly wherever it is taken to begin.
+        """
+        return (
+            np.zeros(len(self))
+            if self.first_steps is None or period % 1 == 0
+            else np.nan_to_num(self.first_steps) % period
+        )
 
     def each(self, per_window: Any) -> Any:
         """A window's value at each of its rows."""

@@ -24,11 +24,12 @@ from yoin.timeseries.calendars.user_events import Dates
 _USERS, _USERS_SHAPE = 1.0, 16.0  # the user says that it matters, but not that the days around it do
 _ANY_HOLIDAY, _AROUND_HOLIDAYS, _TRADING = 4.0, 6.0, 6.0
 _HOLIDAY, _HOLIDAY_SHAPE = 10.0, 20.0
-_WELL_KNOWN, _WELL_KNOWN_SHAPE = 12.0, 20.5
+_WELL_KNOWN, _WELL_KNOWN_SHAPE = 12.0, 18.0
+_FEASTS = ("Easter", "Black Friday", "Christmas Day")  # the well-known days whose shapes cover their neighbours too
 _MONTHLY_RULE, _YEARLY_RULE, _RULE_SHAPE = 19.0, 25.0, 3.0  # the last is added for a shape
 _CHRISTMAS_WEEK = 7.0  # the likeliest of all, so that one year may show it
 _EASTER_IN_MONTHS = 8.0  # its shapes are nearly one regressor there
-_HARMONICS_IN_DAYS, _HARMONICS_IN_WEEKS = 2, 3
+_HARMONICS = 2  # of the year: more would take the shape of a long event that comes at the same time each year
 _ON_DAYS_OFF = 3  # the first events: any public holiday, one on a Saturday, and one on a Sunday
 _YEAR = 365.2425
 _MOVES = 10  # days of the year: a holiday that varies less is part of its month's season
@@ -98,7 +99,7 @@ class Almanac:
 
     @property
     def day_off_flags(self) -> Bools:
-        """(days, the first events): the days of those that fall on public holidays. Empty unless the periods are days."""
+        """(days, events): the days of the first events, which any public holiday has. Empty for longer periods."""
         count = _ON_DAYS_OFF * (len(self.days_off) > 0 and self.spans.usual_days == 1)
         return np.array([np.isin(self.periods.edges[:-1], self.days_of(event)) for event in range(count)]).T
 
@@ -164,7 +165,9 @@ def _holidays(holidays: dict[str, Holiday], row_days: int) -> Iterator[_Event]:
         if not np.array_equal(days_off, first_days):
             yield _Event(name, Kind.HOLIDAY, days_off, _HOLIDAY)
         # Until a day off has been moved, the two are one regressor, and the days off are the better guess.
-        yield _Event(name, Kind.HOLIDAY, first_days, _HOLIDAY + 1, _HOLIDAY_SHAPE)
+        yield _Event(
+            name, Kind.HOLIDAY, first_days, _HOLIDAY + 1, _WELL_KNOWN_SHAPE if name in _FEASTS else _HOLIDAY_SHAPE
+        )
 
 
 def _well_known(years: Ints, spans: Spans, has_country: bool) -> Iterator[_Event]:
@@ -173,13 +176,13 @@ def _well_known(years: Ints, spans: Spans, has_country: bool) -> Iterator[_Event
         yield _Event("Easter", Kind.RULE, known["Easter"], _EASTER_IN_MONTHS + 1, _EASTER_IN_MONTHS)
         return
     if spans.usual_days > 1:
+        del known["Cyber Monday"]  # its week is only the one after Black Friday's
         # Shopping peaks in the week that holds most of these days, and that need not be the one with the eve.
         week = np.add.outer(known.pop("24 December"), np.arange(-6, 1)).ravel()
         yield _Event("the week before Christmas", Kind.RULE, week, _CHRISTMAS_WEEK)
     threshold = _HOLIDAY - 0.1 if has_country else _WELL_KNOWN  # so that Black Friday names Thanksgiving's week
     for name, days in known.items():
-        has_shapes = name not in ("Good Friday", "Cyber Monday", "24 December")  # their neighbours' cover them
-        yield _Event(name, Kind.RULE, days, threshold, _WELL_KNOWN_SHAPE if has_shapes else np.inf)
+        yield _Event(name, Kind.RULE, days, threshold, _WELL_KNOWN_SHAPE if name in _FEASTS else np.inf)
 
 
 def _trading_days(spans: Spans) -> Iterator[_Event]:
@@ -234,7 +237,7 @@ def _background(spans: Spans) -> Floats:
         turns, harmonics = month_numbers(spans.edges[:-1] * DAY) / 12, 6 // spans.months
     else:
         turns = (spans.edges[:-1] + spans.edges[1:]) / 2 / _YEAR
-        harmonics = _HARMONICS_IN_DAYS if spans.usual_days == 1 else _HARMONICS_IN_WEEKS
+        harmonics = _HARMONICS
     if spans.usual_days == 1:
         columns += [1.0 * (weekdays(spans.edges[:-1] * DAY) == weekday) for weekday in range(1, 7)]
     for order in range(1, harmonics + 1):

@@ -102,7 +102,9 @@ def _propose(
                     _offer(proposals, np.inf, event, 0, events.thresholds[event])
                 continue
             _fold(periods, events, shapes, sample, noise, pulls, window, event, scratch)
-            _best_shapes(events, shapes, terms, window, event, noise.scales[window], inflation, scratch)
+            # Named days are few, and likelier to cause a rough season than to stand out by it.
+            inflations = np.sqrt(inflation) if event < first_rule else inflation, inflation
+            _best_shapes(events, shapes, terms, window, event, noise.scales[window], inflations, scratch)
             for rank in range(len(scratch.shapes.scores)):  # one event's runners-up must not crowd out the others
                 score, entry = scratch.shapes.scores[rank] / (1 + 2 * rank), scratch.shapes.entries[rank]
                 shape, threshold = int(entry[1]), entry[2]
@@ -217,16 +219,18 @@ def _best_shapes(
     window: int,
     event: int,
     scale: float,
-    inflation: float,
+    inflations: tuple[float, float],
     scratch: _Scratch,
 ) -> None:
+    """The `inflations` multiply the thresholds of the event's own days, and of its other shapes."""
     _empty(scratch.shapes)
     shape_threshold = events.shape_thresholds[event]
     for term in range(terms.counts[window]):
         if events.families[terms.events[window, term]] == events.families[event]:
             shape_threshold = min(shape_threshold, FURTHER_SHAPE)
     for shape in range(events.shape_counts[event] if scratch.energies[0] > 0 else 0):
-        threshold = inflation * (shape_threshold + shapes.costs[shape] if shape else events.thresholds[event])
+        threshold = inflations[1] * (shape_threshold + shapes.costs[shape])
+        threshold = threshold if shape else inflations[0] * events.thresholds[event]
         unit = scratch.energies[shape] * scale * scale
         if _product(scratch.sums, 1, shapes, shape) ** 2 > SLACK * threshold * unit:
             gain = _product(scratch.sums, 0, shapes, shape) ** 2 / unit

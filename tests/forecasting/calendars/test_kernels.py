@@ -83,7 +83,10 @@ def test_the_regression_matches_its_twin(kind, seed, robustly):
         (easter, 0, -1.0, 0.2, 50.0),  # forced in, with a prior
         *((easter, shape_of(almanac, *edges), 9.0, 0, 0) for edges in ((-21, 1), (-7, 1), (-14, 0), (-14, 1))),
         # Enough others for a second tile, with thresholds that a spike can reach.
-        *((event, int(random.integers(count)), 2.0, 0, 0) for event in random.integers(len(almanac.kinds), size=16)),
+        *(
+            (event, int(random.integers(count)), 2 + random.random(), 0, 0)
+            for event in random.integers(len(almanac.kinds), size=16)
+        ),
     ]
     terms, noise = terms_of(listed), Noise(ONLY + 9, np.array([0.03]))
     fitted = Fitted(*np.zeros((3, rows)), np.zeros(1))

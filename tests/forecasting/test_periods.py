@@ -38,7 +38,7 @@ def test_months_are_the_sums_of_their_days_on_every_level():
 
 def test_their_intervals_cover_poisson_demand():
     random, days = np.random.default_rng(0), pd.date_range("2023-01-01", "2023-12-31")
-    counts = pd.DataFrame(random.poisson(random.lognormal(1.5, 1.2, 200), (365, 200)), days)
+    counts = pd.DataFrame(random.poisson(random.lognormal(1.5, 1.2, 500), (365, 500)), days)
     months = yoin.Forecaster(horizon=77).fit(counts[:"2023-10-15"]).forecast(by="M")
     actual = counts["2023-10":].resample("MS").sum().to_numpy().T.ravel()
     assert 0.85 < np.mean((months["lower"] <= actual) & (actual <= months["upper"])) < 0.95

@@ -14,6 +14,7 @@ from yoin.forecasting.ensemble.distribution import Distribution
 
 _PERSISTENCES = np.array([0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995])
 _PRIOR_HORIZONS = 3.0  # the correlation that the widths imply counts as so many separate horizons of errors
+_FAINT = 0.06  # a mean correlation that counts half: a heuristic, a little above that of the backtest of pure noise
 _NEAR_LAGS, _MAX_LAG = 7, 200
 _REACH, _SPACING = 5.0, 0.125  # of the normal scores at which quantiles are tabulated; 1 draw in 1.7 million is beyond
 NODES = np.arange(-_REACH, _REACH + _SPACING / 2, _SPACING)
@@ -52,7 +53,10 @@ def fitted_copula(errors: Floats, horizons: Floats, distribution: Distribution) 
     trust = (horizons / (horizons + _PRIOR_HORIZONS))[:, None]
     trust = trust * np.minimum(pairs[:, 1:] / (0.3 * pairs[:, :1] * (1 - lags / steps) + 1e-9), 1)
     correlations, weights = (prior + trust * (own - prior)).clip(-1, 1), (steps - lags) / (steps - lags).sum()
-    return Copula(*_best_fit(correlations, weights))
+    # The backtest knew a steady level less well than the forecast does, which has more rows and the table's help. That
+    # shows as a faint correlation, which would double the variance of a month of days. So a faint one is discounted.
+    mean = (correlations @ weights).clip(min=1e-9)[:, None]
+    return Copula(*_best_fit(correlations * mean / (mean + _FAINT * (1 - mean)), weights))
 
 
 def _autocorrelations(errors: Floats) -> tuple[Floats, Floats]:

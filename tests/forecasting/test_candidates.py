@@ -125,7 +125,7 @@ BUMPS = st.tuples(st.integers(0, 119), st.integers(1, 15), st.floats(-30, 30))
 @given(st.lists(BUMPS, max_size=6), SEEDS)
 @example([(0, 1, 25)], 0)  # the first row is off the level
 @example([(30, 2, 20), (42, 2, 20), (70, 1, 20), (82, 1, 8)], 0)  # echoes a season away, whole and in part
-@example([(50, 99, 20), (117, 3, -20)], 0)  # a new level, and a jump that the end cuts short
+@example([(50, 99, 12), (117, 3, -20)], 0)  # a new level, and a jump that the end cuts short
 @example([(116, 4, 7), (118, 2, 9)], 0)  # it deepens at the end
 @example([(60, 3, 20), (63, 40, -4)], 0)  # it comes back past the old level
 def test_excursions_match_their_twin(bumps, seed):

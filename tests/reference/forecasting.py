@@ -90,7 +90,7 @@ def unexpected_changes(changes, lag):
 def excursions(surprises, jump_unit, depth_unit, longest, periods):
     """Each row's weight; the counts of ended excursions, their further rows and new levels; and the open rows."""
     rows, least = len(surprises), 3 * jump_unit
-    weights, counts, open_rows, row = np.zeros(rows), np.zeros(3), 0, 1
+    weights, counts, shifts, open_rows, row = np.zeros(rows), np.zeros(3), [0], 0, 1
     while row < rows:
         jump = surprises[row]
         if abs(jump) <= least or surprises[row - 1] / jump >= 0.5:
@@ -110,6 +110,7 @@ def excursions(surprises, jump_unit, depth_unit, longest, periods):
                 weights[0] = weight
             else:
                 counts[2] += weight
+                shifts.append(abs(jump) * (weight > 0))
             row += 1
         elif not weight:
             row += 1 + length * (echo >= 0.55)
@@ -117,6 +118,7 @@ def excursions(surprises, jump_unit, depth_unit, longest, periods):
             weights[row : row + length] = weight
             open_rows = length * is_open
             counts[:2] += weight * np.array([1, length - 1]) * (not is_open)
+            counts[2] *= min(max(shifts) / depths[-1], 1) ** 2 if is_open else 1
             row += length + 1
     return weights, counts, open_rows
 

@@ -117,7 +117,7 @@ def _excursions(
     """Follow each jump until the series returns. `counts` gets each window's `Spells`, by their weights."""
     for window in range(len(open_rows)):
         start, stop, least = offsets[window], offsets[window + 1], _JUMP[0] * jump_units[window]
-        row = start + 1
+        row, largest_shift = start + 1, 0.0
         while row < stop:
             jump = surprises[row]
             if not (abs(jump) > least and surprises[row - 1] / jump < _ABRUPT):
@@ -145,6 +145,7 @@ def _excursions(
                     weights[start] = weight
                 else:
                     counts[2, window] += weight
+                    largest_shift = max(largest_shift, abs(jump) if weight else 0.0)
                 row += 1
                 continue
             if not weight:
@@ -155,6 +156,8 @@ def _excursions(
                 weights[within] = weight
             if end == stop:
                 open_rows[window] = end - row
+                # Small changes of level are little sign that a far larger jump is one.
+                counts[2, window] *= min(largest_shift / depth, 1.0) ** 2
             else:
                 counts[0, window] += weight
                 counts[1, window] += weight * (end - row - 1)

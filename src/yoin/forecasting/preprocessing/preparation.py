@@ -15,6 +15,7 @@ from yoin.forecasting.preprocessing.outliers import Excursions, find_excursions
 from yoin.forecasting.preprocessing.regressors import Inputs
 from yoin.forecasting.preprocessing.seasons import find_seasons
 from yoin.forecasting.preprocessing.sharing import borrowed_season
+from yoin.forecasting.preprocessing.spells import chance_of_being_whole
 from yoin.forecasting.preprocessing.views import is_multiplicative, log_shift, transformed
 from yoin.forecasting.preprocessing.windows import Windows
 from yoin.forecasting.preprocessing.zeros import read_zeros, rows_before_launch, slips
@@ -193,6 +194,7 @@ def _doubts(work: _Preparation, excursions: Excursions, weights: Floats, departu
     # A fall in positive values is by a share, so that it leaves their quiet days above zero.
     is_fall = ~in_logs & (jump < 0) & (level > 0) & (windows.min(work.given) >= 0)
     jump[is_fall] = -np.log1p(-jump[is_fall] / level[is_fall])
+    shortfall = -np.expm1(np.minimum(jump, 0)) * (in_logs | is_fall)
     rows = windows.sum(weights) + 1e-300
     mean_factor = 1 + windows.sum(np.expm1(departures * windows.each(in_logs))) / rows
     return Doubts(
@@ -201,7 +203,7 @@ def _doubts(work: _Preparation, excursions: Excursions, weights: Floats, departu
         jump=jump,
         jump_in_logs=in_logs | is_fall,
         jump_rows=excursions.open_rows,
-        jump_lasts=excursions.lasting,
+        jump_lasts=excursions.lasting * chance_of_being_whole(excursions.open_rows, shortfall)[:, None],
         spike=np.where(in_logs, np.log(np.maximum(mean_factor, 1e-3)), windows.sum(departures) / rows),
         spikes=excursions.recurrence * rows / windows.lengths,
     )

@@ -15,6 +15,7 @@ from scipy import special
 
 from yoin._base import Floats, Ints
 
+_UNFINISHED = 0.6  # the chance that a single zero at the end is a row that has yet to be filled in
 _PRIOR_ROWS = 100  # a series of more rows has shorter ones, and a lasting change in any one of them is rarer
 
 
@@ -45,3 +46,8 @@ def chance_of_lasting(prior: Spells, own: Spells, rows: Ints, ages: Ints, steps:
         return share + (1 - share) * np.exp(special.betaln(a, b + lengths - 1) - special.betaln(a, b))
 
     return survival(ages[:, None] + steps) / survival(1.0 * ages[:, None])
+
+
+def chance_of_being_whole(ages: Ints, shortfall: Floats | float) -> Floats:
+    """A last row that falls short by that share of the usual, after ordinary ones, may just be unfinished."""
+    return 1 - _UNFINISHED * shortfall * (ages == 1)

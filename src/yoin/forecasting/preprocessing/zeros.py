@@ -12,16 +12,16 @@ from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import last_true
 from yoin.forecasting.preprocessing.decomposition import slots_of
 from yoin.forecasting.preprocessing.evidence import smoothstep
-from yoin.forecasting.preprocessing.spells import OUTAGE_PRIOR, Spells, chance_of_lasting
+from yoin.forecasting.preprocessing.spells import OUTAGE_PRIOR, Spells, chance_of_being_whole, chance_of_lasting
 from yoin.forecasting.preprocessing.windows import Windows
 
 # Each pair is where a weight starts to grow, and where it is full.
 _RARE = (0.08, 0.3)  # the share of zeros. Poisson demand of 2.5 a row has the first, and of 1.2 the second
 _RETURNS = (0.05, 0.2)  # negative values, as a share of the positive ones: a series with more is no demand
 _CLEAR = (0.3, 0.6)  # a low sale over the median one: a series that keeps so high is never zero by chance
-_LAUNCH_PAUSE = 12.0  # rows that an item which sells in ones may well pause for
+_UNSEEN_PAUSES, _SMALL_LOT = 20.0, 100.0  # heuristics: after one sale of a few units, so many rows are no long pause
+_SURE_SALES = (2, 20)  # fewer than these cannot show that a series keeps clear of zero
 _OUTAGE_ODDS = 0.002  # that an outage starts at any one row
-_UNFINISHED = 0.6  # the chance that a single zero at the end is only a row that was not yet filled in
 _MOST_SALES = 8.0  # demand comes in spells, so however many sales there were, they fix its rate no better than these
 _SLIP, _BULK, _MOST_SLIPS = 100.0, 10.0, 3  # times the next largest value, in any series and in rare demand
 _FEW_SALES = 5.0
@@ -34,7 +34,7 @@ class Zeros(NamedTuple):
 
 
 def rows_before_launch(windows: Windows, values: Floats, groups: Ints) -> Ints:
-    """The zeros before the first sale, but for as many as the series has paused since. Gaps are NaN.
+    """The zeros before the first sale, but for as many as could be a pause like its later ones. Gaps are NaN.
 
     Windows of the same group must keep the same rows, and so start with the first launch among them.
     """
@@ -45,11 +45,11 @@ def rows_before_launch(windows: Windows, values: Floats, groups: Ints) -> Ints:
         return np.zeros_like(windows.lengths)
     since_sale = np.arange(len(values)) - last_true(is_sale)
     longest_pause = windows.max(since_sale * (windows.positions > windows.each(first_sale)))
-    # Items that sell in ones pause often, even if they have had no time to yet.
-    is_count = windows.sum(is_sale & (values % 1 != 0)) == 0
-    mean_sale = windows.sum(np.where(is_sale, values, 0)) / np.maximum(windows.sum(is_sale), 1)
-    expected_pause = is_count * _LAUNCH_PAUSE * np.exp(-np.abs(mean_sale - 1))
-    own = np.where(has_launch, first_sale - np.maximum(longest_pause, expected_pause), 0).clip(min=0)
+    # A few sales do not show how long an item can pause for, and one that sells in small lots pauses often.
+    sales, is_count = np.maximum(windows.sum(is_sale), 1), windows.sum(is_sale & (values % 1 != 0)) == 0
+    small_lots = np.exp(-windows.sum(np.where(is_sale, np.abs(values), 0) / _SMALL_LOT) / sales)
+    pause = np.rint(longest_pause * (1 + _UNSEEN_PAUSES / sales) + is_count * small_lots * _UNSEEN_PAUSES / sales**2)
+    own = np.where(has_launch, first_sale - pause, 0).clip(min=0)
     places, earliest = np.unique(groups, return_inverse=True)[1], np.full(len(windows), np.inf)
     np.minimum.at(earliest, places, own)
     return earliest[places].astype(np.int64)
@@ -71,7 +71,7 @@ def read_zeros(windows: Windows, values: Floats, periods: Floats, horizon: int) 
     lengths, is_last = np.bincount(runs), breaks[rows[is_first]] == breaks[windows.offsets[owners + 1] - 1]
 
     # How often the series is zero by chance, judged without the run itself.
-    nearness = 1 - smoothstep(_clearance(windows, values, sales), *_CLEAR)[owners]
+    nearness = 1 - (smoothstep(_clearance(windows, values, sales), *_CLEAR) * smoothstep(sales, *_SURE_SALES))[owners]
     share = (zeros[owners] - lengths + nearness) / (zeros[owners] - lengths + sales[owners] + 1)
     rarity = smoothstep(share, *_RARE)
     chance = np.clip(share * np.maximum(rarity, nearness), 0.01 / (sales[owners] + 1), 0.999)
@@ -87,7 +87,7 @@ def read_zeros(windows: Windows, values: Floats, periods: Floats, horizon: int) 
     last, earlier = owners[is_last], is_set_aside & ~is_last
     own = Spells(*(np.bincount(owners, earlier * count, len(windows))[last] for count in (1.0, lengths - 1.0)), 0.0)
     lasting = chance_of_lasting(OUTAGE_PRIOR, own, windows.lengths[last], lengths[is_last], np.arange(1.0, horizon + 1))
-    found.ending[last] = (outage * np.where(lengths == 1, 1 - _UNFINISHED, 1))[is_last, None] * lasting
+    found.ending[last] = (outage * chance_of_being_whole(lengths, 1.0))[is_last, None] * lasting
     return found
 
 

@@ -52,7 +52,11 @@ def direct_forecast(origins: Origins, reaches: Ints, scores: Floats) -> DirectFo
         quantiles[pool.origins] = (centres + scales * standard) * factor[pool.origins, :, None] + offsets[..., None]
         trust[pool.origins] = familiarity * np.minimum(pool.reach / steps, 1)
     # A regression comes near zero where a shop is closed, but the others are exact there.
-    return DirectForecast(quantiles, trust * (1 - origins.doubts.closed) * np.isfinite(quantiles.sum(axis=2)))
+    # It reads the rows as they came, and would take last rows that were set aside at their word.
+    is_plain = ~origins.windows.last(origins.past.is_outlier, 1)[0]
+    return DirectForecast(
+        quantiles, trust * is_plain * (1 - origins.doubts.closed) * np.isfinite(quantiles.sum(axis=2))
+    )
 
 
 def _with_effects_to_remove(origins: Origins) -> Origins:

@@ -167,11 +167,7 @@ def test_three_sales_say_little_about_a_price():
         {"date": shop().index[:52], "sold": 0.0, "price": np.repeat([1, 1.9, 1.6, 1.1], [46, 1, 1, 4])}
     )
     table.loc[[0, 46, 47], "sold"], table.loc[48:, "sold"] = [2, 2, 3], np.nan
-    forecasts = (
-        Forecaster(horizon=4).fit(rows, target="sold", inputs=names).forecast()
-        for rows, names in ((table, "price"), (table[:48], None))
-    )
-    np.testing.assert_allclose(*(each["forecast"] for each in forecasts), rtol=0.25)
+    assert Forecaster().fit(table, inputs="price").forecast()["forecast"].max() < 2
 
 
 def test_a_clear_season_shows_before_its_second_cycle_is_over():

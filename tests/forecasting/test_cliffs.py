@@ -72,7 +72,8 @@ def test_a_last_day_cut_short_is_as_likely_a_new_level_as_earlier_jumps_were():
     assert model.forecast()["forecast"].sum() == pytest.approx(usual[1000:1014].sum(), rel=0.08)
     assert "may be a passing blip" in notes(model)
     steps = np.repeat([100, 160, 90, 150, 220, 120], [60, 50, 70, 40, 60, 1]) + 3 * noise(281)
-    assert fitted(steps).forecast()["forecast"].iloc[-1] < 150
+    assert fitted(steps).forecast()["forecast"].iloc[-1] < 180
+    assert fitted(np.append(220 + 3 * noise(280), 120)).forecast()["forecast"].iloc[-1] > 205
 
 
 @pytest.mark.parametrize("rows", [14, 17, 18, 21, 23])

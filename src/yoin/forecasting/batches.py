@@ -15,7 +15,7 @@ from yoin.forecasting.settings import MAX_HORIZON, Settings
 from yoin.timeseries.calendars.grids import Calendar, Clock, Months
 from yoin.timeseries.panel.panel import Panel
 
-MAX_JOINT = 8
+MAX_JOINT = 8  # targets; a vector autoregression of more has too many weights for most series
 _SHARED_ROWS = 0.8  # of the fullest series' values, which all of a group must have
 # A batch's size, in rows at all its origins. A step of the horizon and an origin itself count as so many rows.
 _BATCH_ROWS, _STEP_ROWS, _ORIGIN_ROWS = 400_000, 12, 100

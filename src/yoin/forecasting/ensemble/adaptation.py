@@ -17,13 +17,13 @@ from yoin.forecasting.preprocessing.batch import Shared
 from yoin.forecasting.preprocessing.sharing import SharedSums
 from yoin.linear.bilinear import BilinearSums, bilinear_sums
 
-_RIDGE = 5e4
+_RIDGE = 5e4  # so that a table needs some hundreds of series to move the gate far
 _ROWS_AN_ORIGIN = 6  # the steps of one forecast are worth about so many separate errors
-_MAX_STEPS = 24
-_ROUNDING, _LIMIT = 0.5, 30.0  # of an error, in units of sigma
-_CONSTANT = 10.0
-_DEMAND_KNOTS, _DEMAND_REACH = Knots(2, 2.0), 64
-_PRIOR_DEMAND = 300.0  # in units of a series' largest sale
+_MAX_STEPS = 24  # of each origin; further ones would repeat these
+_ROUNDING, _LIMIT = 0.5, 30.0  # in units of sigma: smaller errors count as squares, and larger ones as the limit
+_CONSTANT = 10.0  # what all the series share is this much less penalised
+_DEMAND_KNOTS, _DEMAND_REACH = Knots(2, 2.0), 64  # later steps keep the last factor
+_PRIOR_DEMAND = 300.0  # no change counts as so much demand, in units of a series' largest sale
 
 
 class PanelSums(NamedTuple):

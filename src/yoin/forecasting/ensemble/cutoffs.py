@@ -7,13 +7,14 @@ from yoin.forecasting.preprocessing.batch import Batch
 from yoin.forecasting.preprocessing.windows import Windows
 
 WARM_UP = 3  # origins that only start the weights, and are not scored
-_MIN_SCORED = 4
+_MIN_SCORED = 4  # fewer origins would give scores that mean nothing
 _MIN_ROWS = 8  # observed before the first origin
-_MAX_SPAN = 40_000
+_MAX_SPAN = 40_000  # rows; a longer series' origins lie no further apart
 
 
 def origin_count(horizon: int) -> int:
-    return 12 if horizon > 3 else 24
+    """A short horizon gives few errors at each origin, and costs little, so it gets more origins."""
+    return 24 if horizon <= 3 else 12
 
 
 def cutoffs_of(batch: Batch, unlaunched: Ints) -> Ints:

@@ -10,7 +10,7 @@ from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.views import MAX_LOG_GROWTH
 
 _ROUNDING = 1e-12  # of the largest value
-_MIN_CERTAIN_ROWS = 8
+_MIN_CERTAIN_ROWS = 8  # a few small whole numbers often lie on a line by chance
 _MIN_COMPOUND_ROWS, _STEADY_RATE = 4, 0.01  # of the rate itself, which leaves room for values rounded to cents
 
 

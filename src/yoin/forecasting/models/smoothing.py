@@ -21,8 +21,8 @@ from yoin.forecasting.models.candidate import Forecast
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.windows import Windows
 
-_DRIFT_ROWS = 200  # unless the seasons call for more
-_BACKCAST_ROWS = 30
+_DRIFT_ROWS = 200  # the latest, whose slope is the drift, unless the seasons call for more
+_BACKCAST_ROWS = 30  # the first level is smoothed back from so many, as later ones would hardly count
 
 
 class Variant(NamedTuple):

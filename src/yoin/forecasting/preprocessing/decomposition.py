@@ -11,8 +11,8 @@ from yoin._simd.compiler import kernel
 from yoin.forecasting.preprocessing.windows import Windows
 
 _SMOOTH_FROM = 30  # longer seasons are shrunk harmonic by harmonic
-_BLUR = 0.7  # rows
-_DISCOUNT = 0.65  # for each cycle of age, in the recent shape
+_BLUR = 0.7  # rows: a peak that moves by one row from cycle to cycle is still met in part
+_DISCOUNT = 0.65  # for each cycle of age, so that the recent shape is about that of the last three
 
 
 class Decomposition(NamedTuple):
@@ -50,7 +50,10 @@ def slots_of(rows: Floats | Ints, period: float) -> Ints:
 
 
 def _shapes(sums: Floats, counts: Floats, squares: Floats) -> tuple[Floats, Floats]:
-    """The shrunk, the recent and the blurred shape. The middle axis is even cycles, odd ones, and discounted."""
+    """The shrunk, the recent and the blurred shape. The middle axis is even cycles, odd ones, and discounted.
+
+    A short season is shrunk by James and Stein's factor, 1 - (slots - 1) noise / |shape|^2.
+    """
     slots = sums.shape[2]
     total, count = sums[:, 0] + sums[:, 1], counts[:, 0] + counts[:, 1]
     means = total / np.maximum(count, 1)

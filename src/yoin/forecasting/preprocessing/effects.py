@@ -7,7 +7,7 @@ import numpy as np
 from yoin._base import Bools, Floats, Ints
 from yoin.forecasting.preprocessing.windows import Windows
 
-_MAX_LOG = 30.0
+_MAX_LOG = 30.0  # keeps any factor far from overflow
 
 
 class Effect(NamedTuple):

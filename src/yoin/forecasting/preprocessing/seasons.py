@@ -13,11 +13,11 @@ _CALENDAR_LEVEL, _OTHER_LEVEL = 0.3, 1e-6
 _USUAL = {4.0: 0.02, 7.0: 0.003, 12.0: 0.04, 24.0: 0.003} | dict.fromkeys((48.0, 52.0, 168.0, 336.0, 365.0), 1e-3)
 _FURTHER = 0.1  # the same for each season after the first, or a long one, as a share of that
 _FEW_CYCLES = 8  # with more, a season that matters shows clearly, and the level can fall
-_MINOR = 0.3  # of the strongest harmonic
-_MAX_FOUND = 3
-_HARMONICS = 24
-_MAX_CYCLES = 60
-_WINSOR = 3.0  # times a large ordinary change
+_MINOR = 0.3  # of the strongest harmonic: weaker ones do not make a longer period a season of its own
+_MAX_FOUND = 3  # as many as a day, a week and a year
+_HARMONICS = 24  # enough for a peak of one row in two days of hours
+_MAX_CYCLES = 60  # the latest; more would only find seasons too faint to matter
+_WINSOR = 3.0  # times a large ordinary change: one spike must neither make a season nor hide one
 
 
 def find_seasons(windows: Windows, values: Floats, calendar: Floats) -> Floats:

@@ -13,7 +13,7 @@ from yoin.forecasting.preprocessing.evidence import smoothstep
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.windows import Windows
 
-_MIN_SERIES = 3
+_MIN_SERIES = 3  # two cannot show how far series differ
 _OWN_CYCLES = (1.5, 3.0)  # from the first to the second, a series' own season takes over
 _CONTRADICTED = (1.1, 1.9)  # a borrowed season that makes the changes so much larger is not the series' own
 _FEW_ROWS = (3, 8)  # so few cannot contradict it

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+from draws import Draw, shapes
+from long_kinds import long_series
 from scipy import ndimage, signal
 
 
@@ -27,6 +29,7 @@ KINDS = [
     Kind(0.09, (24, 168), (150, 2500), (48,), 0.25, 0.02),
     Kind(0.01, (48, 336), (400, 4000), (48,), 0.25, 0.01),
 ]
+_LONG_EVERY = 10  # series, of which one is a load, a price, traffic or a monitor's count
 _SHARES = np.cumsum([kind.share for kind in KINDS])
 
 
@@ -38,38 +41,14 @@ class Example(NamedTuple):
 
 def example(number):
     draw = Draw(number)
+    if number % _LONG_EVERY == _LONG_EVERY - 1:
+        values, horizon, periods = long_series(draw)
+        return Example(values[:-horizon], values[-horizon:], periods)
     kind = KINDS[min(np.searchsorted(_SHARES, draw.rng.random()), len(KINDS) - 1)]
     rows, horizon = round(draw.log_uniform(*kind.rows)), draw.one_of(kind.horizons)
     draw.time = np.arange(rows + horizon)
     values = observed(draw, latent(draw, kind))
     return Example(values[:rows], values[rows:], kind.periods)
-
-
-class Draw:
-    def __init__(self, seed):
-        self.rng = np.random.default_rng(seed)
-        self.time = np.arange(0)
-
-    def chance(self, probability):
-        return self.rng.random() < probability
-
-    def one_of(self, options):
-        return options[int(self.rng.random() * len(options))]
-
-    def uniform(self, low, high):
-        return low + (high - low) * self.rng.random()
-
-    def log_uniform(self, low, high):
-        return low * (high / low) ** self.rng.random()
-
-    def autoregression(self, persistence, shape=None):
-        """AR(1) of unit variance, along the first axis."""
-        noise = self.rng.standard_normal(shape or len(self.time))
-        noise[1:] *= np.sqrt(1 - persistence**2)
-        return signal.lfilter([1], [1, -persistence], noise, axis=0)
-
-    def since_a_random_row(self):
-        return self.time - int(self.rng.random() * len(self.time))
 
 
 def latent(draw, kind):
@@ -141,15 +120,6 @@ def slopes(draw, step, size):
         for _ in range(1 + draw.rng.poisson(0.7)):
             slope += draw.rng.normal(0, abs(drift) + 0.1 * step * size) * (draw.since_a_random_row() >= 0)
     return slope
-
-
-def shapes(draw, slots, count, decay):
-    """Smooth cycles of unit deviation, whose harmonics fall off as a power."""
-    orders = np.arange(1, min(10, slots // 2) + 1)
-    harmonics = np.zeros((count, slots // 2 + 1), dtype=complex)
-    harmonics[:, orders] = draw.rng.standard_normal((count, len(orders), 2)) @ [1, 1j] * orders**-decay
-    cycles = np.fft.irfft(harmonics, slots)
-    return cycles / cycles.std(axis=1, keepdims=True)
 
 
 def season(draw, period, noise=0.0):

@@ -12,7 +12,7 @@ from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.views import Transformed
 from yoin.forecasting.preprocessing.windows import Windows
 
-_MIN_RECENT, _MAX_RECENT = 60, 336
+_MIN_RECENT, _MAX_RECENT = 60, 336  # rows whose errors count as recent: two cycles, within these limits
 _PRIOR_ERRORS = 8  # a random walk's growth counts as so many errors at each step
 _USUAL_POWER, _POWER_DOUBT = 0.6, 0.3  # the prior mean and deviation of the power of the level that errors grow with
 _MEAN_DIFFERENCE = 1.13  # between two normal values, in deviations
@@ -32,6 +32,7 @@ class SmoothingErrors(NamedTuple):
 
 
 def smoothing_errors(origins: Origins, view: Transformed) -> SmoothingErrors:
+    """Of the theta method. At step h they are shrunk towards e_1 sqrt(1 + (h - 1) alpha^2), as its theory has them."""
     windows, seasons = origins.windows, origins.traits.seasons
     alpha = smoothed(windows, view.adjusted, 0 * seasons, 1, [VARIANTS["theta"]])[0].alphas
     slope = recent_slopes(windows, view.adjusted, drift_rows(seasons))

@@ -24,8 +24,9 @@ from yoin.reservoir.kernels.step import Network
 from yoin.reservoir.layers.reservoir import Reservoir
 
 LEVELS = np.array([0.01, 0.05, 0.15, 0.3, 0.7, 0.85, 0.95, 0.99])  # of the quantiles that have a readout
-_POOLING = 0.96 ** np.arange(STEPS - 1.0, -1, -1)
-_LIMIT = 5.0  # deviations of the corpus
+_POOLING = 0.96 ** np.arange(STEPS - 1.0, -1, -1)  # of the states, for their mean: it looks back about 25 rows
+_LIMIT = 5.0  # deviations of the corpus: a series unlike any there is taken for the nearest that is
+_FITS = (0.02, 2)  # a candidate's in-sample error counts as no smaller and no larger a share of the smoother's
 _AT_ONCE = 64  # origins whose states stay in the cache
 
 
@@ -37,11 +38,13 @@ class Evidence(NamedTuple):
 
 
 def evidence_of(origins: Origins, bank: Bank) -> Evidence:
+    """All that the gate reads. Each candidate's fit is measured against the theta method's, on both scales."""
     linear, log = (smoothing_errors(origins, view) for view in (origins.linear, origins.log))
     errors, power = errors_at_level(origins, linear, log, bank.paths[:, NAMES.index("theta (log)")])
     least = 1e-9 * origins.linear.scale[:, None] + 1e-30
     fits = bank.fits + least
-    fits = np.nan_to_num(fits / np.sqrt(fits[:, [NAMES.index("theta (log)")]] * fits[:, :1]), nan=1.0).clip(0.02, 2)
+    theta_fit = np.sqrt(fits[:, [NAMES.index("theta (log)")]] * fits[:, :1])
+    fits = np.nan_to_num(fits / theta_fit, nan=1.0).clip(*_FITS)
     proposals = Proposals(np.ascontiguousarray(bank.paths.mT), errors + least, fits, origins.adjusted_floor[:, None])
     return Evidence(proposals, recent_rows(origins, log), statistics(origins, log, proposals), power)
 
@@ -78,6 +81,7 @@ class Gate:
         return np.hstack([statistics, np.vstack(summaries)])
 
     def gates(self, features: Floats) -> Floats:
+        """g = [s, tanh(V s)], where s is a constant and the standardised features."""
         standard = np.column_stack(
             [np.ones(len(features)), ((features - self.centre) / self.scale).clip(-_LIMIT, _LIMIT)]
         )
@@ -97,7 +101,10 @@ class Gate:
 
 
 def steered(features: Floats, weights: Floats) -> Floats:
-    """(origins, horizon, outputs), from (origins, horizon, features) and (origins, outputs, 2 * features)."""
+    """features (w_steady + lateness w_late), as (origins, horizon, outputs).
+
+    `features` is (origins, horizon, features), and `weights` (origins, outputs, 2 * features).
+    """
     steady, late = (features @ half.mT for half in np.split(weights, 2, axis=-1))
     return steady + lateness(np.arange(features.shape[-2]))[:, None] * late
 

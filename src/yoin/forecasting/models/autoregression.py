@@ -15,10 +15,13 @@ _KINDS = ("autoregression", "autoregression near both seasons", "autoregression 
 _OTHERS = ("autoregression, adjusted", "autoregression of changes")
 NAMES = tuple(f"{kind} ({scale})" for scale in ("additive", "log") for kind in (*_KINDS, *_OTHERS))
 
-ROWS_PER_WEIGHT = 12
-LEVEL_RIDGE, CHANGE_RIDGE = 1e-5, 5.0
+ROWS_PER_WEIGHT = 12  # with fewer, a forecast that runs on its own output amplifies the noise in its weights
+# A level's weights must be free to sum to one. Those of changes are mostly near zero, and are shrunk there.
+LEVEL_RIDGE, _ADJUSTED_RIDGE, CHANGE_RIDGE = 1e-5, 0.01, 5.0
+MAX_CHANGE_LAGS, _MIN_CHANGE_ROWS = 12, 16  # a year of months; and enough rows for two lags
+_MAX_ROWS = 6000  # the latest, which settle thirty weights well enough
 _CYCLES_TO_LAG = 3  # a season seen fewer times is taken out as a fixed pattern instead
-_MAX_LAGS = 30
+_MAX_LAGS = 30  # with the constant and the target, they fill two vectors of lanes
 
 
 def forecast(origins: Origins) -> list[Forecast]:
@@ -26,31 +29,32 @@ def forecast(origins: Origins) -> list[Forecast]:
     seasons, usable = origins.traits.seasons, windows.sum(trusted).astype(np.int64)
     is_lagged = (seasons > 0) & (seasons % 1 == 0) & (windows.lengths[:, None] >= _CYCLES_TO_LAG * seasons)
     is_lagged &= is_lagged.cumsum(axis=1) <= 2
-    *lag_sets, adjusted_lags = _lag_sets(
-        np.sort(np.where(is_lagged, seasons, 0), axis=1)[:, -2:].astype(np.int64), usable
-    )
-    change_lags = first_lags(np.where(usable >= 16, (usable // ROWS_PER_WEIGHT).clip(2, 12), 0))
+    two_periods = np.sort(np.where(is_lagged, seasons, 0), axis=1)[:, -2:].astype(np.int64)
+    *lag_sets, adjusted_lags = _lag_sets(two_periods, usable)
+    change_orders = (usable // ROWS_PER_WEIGHT).clip(2, MAX_CHANGE_LAGS)
+    change_lags = first_lags(np.where(usable >= _MIN_CHANGE_ROWS, change_orders, 0))
+    is_fixed = (seasons > 0) & ~is_lagged
 
     forecasts = []
     for view in (origins.linear, origins.log):
-        values, removed = view.values, np.zeros((len(origins), horizon))
-        for past, ahead, is_fixed in zip(
-            view.seasons.past, view.seasons.ahead, ((seasons > 0) & ~is_lagged).T, strict=False
-        ):
-            if is_fixed.any():
-                values, removed = values - past * windows.each(is_fixed), removed + ahead * is_fixed[:, None]
-        found = [(*autoregression(windows, values, trusted, lags, LEVEL_RIDGE, horizon), removed) for lags in lag_sets]
-        found.append(
-            (*autoregression(windows, view.adjusted, trusted, adjusted_lags, 0.01, horizon), view.season_ahead)
-        )
-        found.append((*of_changes(windows, view.adjusted, trusted, change_lags, horizon), view.season_ahead))
-        forecasts += [
-            Forecast(view.restore(paths + rest), errors * view.typical_scale) for paths, errors, rest in found
+        values, fixed_ahead = view.values, np.zeros((len(origins), horizon))
+        for past, ahead, chosen in zip(view.seasons.past, view.seasons.ahead, is_fixed.T, strict=False):
+            if chosen.any():
+                values, fixed_ahead = values - past * windows.each(chosen), fixed_ahead + ahead * chosen[:, None]
+        with_seasons = [autoregression(windows, values, trusted, lags, LEVEL_RIDGE, horizon) for lags in lag_sets]
+        adjusted = [
+            autoregression(windows, view.adjusted, trusted, adjusted_lags, _ADJUSTED_RIDGE, horizon),
+            of_changes(windows, view.adjusted, trusted, change_lags, horizon),
         ]
+        for found, seasons_ahead in ((with_seasons, fixed_ahead), (adjusted, view.season_ahead)):
+            forecasts += [
+                Forecast(view.restore(paths + seasons_ahead), fit * view.typical_scale) for paths, fit in found
+            ]
     return forecasts
 
 
 def first_lags(counts: Ints) -> Ints:
+    """(windows, lags): 1 to each count, and then zeros."""
     lags = np.arange(1, max(1, counts.max()) + 1)
     return np.where(lags <= counts[:, None], lags, 0)
 
@@ -67,16 +71,17 @@ def of_changes(windows: Windows, values: Floats, trusted: Bools, lags: Ints, hor
 def autoregression(
     windows: Windows, values: Floats, trusted: Bools, lags: Ints, ridge: float, horizon: int
 ) -> tuple[Floats, Floats]:
-    """Each window's forecast and the root mean square of its residuals; NaN for one with no lags.
+    """y_t = c + sum_l a_l y_(t-l): each window's forecast, and its residuals' root mean square; NaN with no lags.
 
     `values` is (rows,) or (rows, channels), and `lags` (windows, lags) rises and then has zeros.
+    A forecast is held within the past's range and as far again.
     """
     columns = np.ascontiguousarray(values).reshape(len(values), -1)
     channels, counts = columns.shape[1], (lags > 0).sum(axis=1)
     paths, errors = np.full((len(windows), horizon, channels), np.nan), np.full(len(windows), np.nan)
     widths = np.where(counts > 0, -(-(1 + (counts + 1) * channels) // LANES) * LANES, 0)
     for width in np.unique(widths[widths > 0]):
-        chosen, rows = np.flatnonzero(widths == width), windows.lengths.max()
+        chosen, rows = np.flatnonzero(widths == width), min(windows.lengths.max(), _MAX_ROWS)
         scratch = (
             aligned_zeros(rows, width),
             aligned_zeros(width, width),
@@ -96,7 +101,7 @@ def _lag_sets(seasons: Ints, usable: Ints) -> Ints:
 
     chosen = np.zeros((len(_KINDS) + 1, len(usable), _MAX_LAGS), dtype=np.int64)
     for first, q in set(map(tuple, seasons.tolist())):
-        p = first or q
+        p = first or q  # the shorter period and the longer, or the only one twice, or zeros
         recent = [list(range(1, 1 + count)) for count in (24, 12, 4, 2, 1)]
         kinds: list[list[list[int]]] = [recent[:-1], [], [], []]
         if p:
@@ -128,11 +133,14 @@ def _autoregress(
     paths: Floats,
     errors: Floats,
 ) -> None:
+    """Each row of `table` is [1, lags, zeros, targets], for the latest trusted rows that it has room for."""
     channels, width = values.shape[1], table.shape[1]
     for window in chosen:
         stop, count = offsets[window + 1], counts[window]
         rows = 0
-        for time in range(offsets[window] + lags[window, count - 1], stop):
+        for time in range(stop - 1, offsets[window] + lags[window, count - 1] - 1, -1):
+            if rows == len(table):
+                break
             if trusted[time]:
                 for run in range(width // LANES):
                     store(table, rows * (width // LANES) + run, broadcast(0.0))

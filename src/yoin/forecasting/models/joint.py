@@ -5,7 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from yoin._base import Bools, Ints
-from yoin.forecasting.models.autoregression import LEVEL_RIDGE, ROWS_PER_WEIGHT, autoregression, first_lags, of_changes
+from yoin.forecasting.models.autoregression import (
+    LEVEL_RIDGE,
+    MAX_CHANGE_LAGS,
+    ROWS_PER_WEIGHT,
+    autoregression,
+    first_lags,
+    of_changes,
+)
 from yoin.forecasting.models.candidate import Forecast
 from yoin.forecasting.preprocessing.origins import Origins
 
@@ -14,8 +21,8 @@ NAMES = tuple(
     for scale in ("additive", "log")
     for kind in ("autoregression", "autoregression of changes")
 )
-HEAD_START = 0.0
-_ORDERS = np.array([0, 2, 4, 12, 24])
+HEAD_START = 0.0  # most series that share a table do not lead each other
+_ORDERS = np.array([0, 2, 4, 12, 24])  # few, so that the order seldom changes from one origin to the next
 
 
 def suits(first_origins: Origins) -> Bools:
@@ -33,6 +40,7 @@ def aligned(origins: Origins) -> Iterator[Ints]:
 
 
 def forecast(origins: Origins) -> list[Forecast]:
+    """Y_t = c + sum_l A_l Y_(t-l), on the seasonally adjusted levels and on their changes."""
     forecasts = []
     for view in (origins.linear, origins.log):
         levels, changes = np.full((2, len(origins), origins.horizon), np.nan)
@@ -42,9 +50,8 @@ def forecast(origins: Origins) -> list[Forecast]:
             values, trusted = view.adjusted[rows], np.asarray(origins.past.trusted[rows].all(axis=1))
             affordable = windows.sum(trusted).astype(np.int64) // (ROWS_PER_WEIGHT * members.shape[1] + 1)
             level_lags = first_lags(_ORDERS[np.searchsorted(_ORDERS, affordable, side="right") - 1])
+            change_lags = first_lags(affordable.clip(max=MAX_CHANGE_LAGS))
             levels[members] = autoregression(windows, values, trusted, level_lags, LEVEL_RIDGE, origins.horizon)[0].mT
-            changes[members] = of_changes(
-                windows, values, trusted, first_lags(affordable.clip(max=12)), origins.horizon
-            )[0].mT
+            changes[members] = of_changes(windows, values, trusted, change_lags, origins.horizon)[0].mT
         forecasts += [Forecast(view.restore(paths + view.season_ahead)) for paths in (levels, changes)]
     return forecasts

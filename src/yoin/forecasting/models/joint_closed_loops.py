@@ -9,7 +9,7 @@ from yoin.forecasting.models.nonlinear import KINDS, SETTINGS, closed_loop_paths
 from yoin.forecasting.preprocessing.origins import Origins
 
 NAMES = tuple(f"joint closed-loop reservoirs, {kind}" for kind in KINDS)
-HEAD_START = 0.4
+HEAD_START = 0.4  # the log of the least gain that the quick test asks for
 
 
 def suits(first_origins: Origins) -> Bools:

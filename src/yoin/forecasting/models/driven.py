@@ -104,7 +104,7 @@ def _fitted_paths(features: Columns, targets: Floats, trusted: Bools, ends: Ints
     paths, residuals, recent_rows = [], [], []
     for begin, end in pairwise([0, *ends]):
         recent = slice(max(0, end - _RESIDUAL_ROWS), end)
-        weights = readout.add(features[begin:end], targets[begin:end], 1.0 * trusted[begin:end])
+        weights = readout.add(features[begin:end], targets[begin:end], trusted[begin:end].astype(np.float64))
         typical_error = np.median(np.abs(targets[recent] - features[recent] @ weights))
         weights = readout.reweight(weights, _HUBER * typical_error)
         ahead = features[end : end + horizon]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.ragged import taken
 from yoin.forecasting.models import specialists
 from yoin.forecasting.models.direct.learner import reaches_of
 from yoin.forecasting.models.nonlinear import SETTINGS
@@ -32,7 +33,7 @@ def plan_of(origins: Origins) -> Plan:
     plan = empty_plan(len(batch.layout))
     plan.specialists[firsts.series] = np.column_stack([kind.suits(firsts) for kind in specialists.KINDS])
     plan.reaches[firsts.series] = reaches_of(firsts)
-    plan = with_helpers(batch, Plan(*(field[: batch.targets] for field in plan)))
+    plan = with_helpers(batch, taken(plan, slice(batch.targets)))
     for place, kind in enumerate(specialists.LOOPS):
         if len(chosen := np.flatnonzero(plan.specialists[firsts.series, specialists.KINDS.index(kind)])):
             plan.loop_settings[firsts.series[chosen], place] = kind.searched(firsts.select(chosen))

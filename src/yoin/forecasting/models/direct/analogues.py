@@ -45,7 +45,7 @@ class Memory:
     def analogues(self, examples: Examples) -> Analogues:
         slopes = np.array([examples.read(table) for table in self._slopes], dtype=np.float32).reshape(-1, len(examples))
         found = np.empty((len(Analogues._fields), len(examples)), dtype=np.float32)
-        scratch = np.empty((2, _CYCLES), dtype=np.float32)
+        scratch = np.empty(_CYCLES, dtype=np.float32), np.empty(_CYCLES, dtype=np.float32)
         places = examples.series, examples.origins, examples.targets
         _recall(self._values, self._means, self._inputs, slopes, self._taps, self._stride, *places, *scratch, found)
         return Analogues(*found)
@@ -74,6 +74,7 @@ def _recall(
     outcomes: Singles,
     found: Singles,
 ) -> None:
+    """`inputs` alternates each one's values and its cycle means. `weights` and `outcomes` are scratch."""
     cycle, zero, far = values.shape[1], np.float32(0), np.float32(np.inf)
     for example in range(len(series)):
         own, origin, target = series[example], origins[example], targets[example]
@@ -105,7 +106,7 @@ def _recall(
                 distances += absolute(change)
                 if table % 2 == 0:
                     effects += change
-            # A cycle before the series' start has a distance of NaN, which is less than nothing.
+            # A cycle before the series' start has a distance of NaN, which fails every comparison.
             squares, none = distances * distances, broadcast(zero)
             weight = where_less(distances, far, np.float32(1) / (squares * squares), none)
             followed = where_less(distances, far, load(values[own, target_phase][then + first :], 0), none)

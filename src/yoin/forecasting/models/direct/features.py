@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Singles
-from yoin.forecasting.models.direct.analogues import Memory
+from yoin.forecasting.models.direct.analogues import Analogues, Memory
 from yoin.forecasting.models.direct.examples import Examples
 from yoin.forecasting.models.direct.filters import filters_of
 from yoin.forecasting.models.direct.inputs import input_departures, input_filters
@@ -53,40 +53,53 @@ class FeatureMap:
 
     def __call__(self, examples: Examples) -> Features:
         filters, steps = self._filters, examples.steps.astype(np.float32)
-        # The reference's last error fades over a quarter of a cycle.
+        # The reference's last error fades over a quarter of a cycle, or over four rows.
         fading = np.exp(-steps / max(self.cycle / 4, 4))
         reference = examples.read(*filters.reference) + fading * examples.read(self._reference_errors)
-        last_value, cycle_mean = examples.read(self._pool.values), examples.read(filters.cycle_mean)
-
         analogues = self._memory.analogues(examples)
-        forecasts = [examples.read(*each) for each in (*filters.bands, *filters.levels, *filters.profiles)]
-        forecasts = _zero_if_unknown(np.array([*forecasts, analogues.outcome]) - reference)
-        rivals = forecasts[-1 - len(filters.profiles or filters.levels) :]
-        disagreement = np.abs(rivals - rivals.mean(axis=0)).mean(axis=0)
-        sizes = np.array([disagreement, *(examples.read(*size) for size in filters.sizes), analogues.spread])
+        readings = [examples.read(*each) for each in (*filters.bands, *filters.levels, *filters.profiles)]
+        forecasts = _zero_if_unknown(np.array([*readings, analogues.outcome]) - reference)
+
         usual_scale = self._usual_scales[examples.series]
-        sizes = np.where(np.isnan(sizes), usual_scale, sizes)
+        sizes = self._sizes(examples, forecasts, analogues, usual_scale)
         scale = sizes.mean(axis=0) + _STEADY_SHARE * usual_scale
         calmness, sizes = usual_scale / scale, sizes / scale
-
-        departures = [forecasts, *(examples.read(*each) for each in filters.departures)]
-        departures += [last_value - analogues.last_value, cycle_mean - analogues.cycle_mean]
-        if self._inputs:
-            departures += [analogues.input_effect, *self._input_effects(examples, np.sqrt(usual_scale * scale))]
-        departures = _zero_if_unknown(np.vstack(departures))
+        departures = self._departures(examples, forecasts, analogues, input_unit=np.sqrt(usual_scale * scale))
         departures /= scale
         np.clip(departures, -_LIMIT, _LIMIT, out=departures)
 
         lateness = np.minimum(np.log(steps) / np.float32(np.log(max(self._pool.reach, 2))), 1)
         hats = np.maximum(1 - np.abs((HATS - 1) * lateness - np.arange(HATS, dtype=np.float32)[:, None]), 0)
-        slow_level, spread = examples.read(filters.slow_level), examples.read(filters.slow_spread) + _LEAST_SPREAD
-        heights = ((np.array([reference, last_value]) - slow_level) / spread).clip(-_LIMIT, _LIMIT)
-        context = np.vstack([np.log(sizes + 0.1), -np.log(calmness), 3 * lateness - 2, heights, *self._known(examples)])
+        # Each is shifted and stretched to lie mostly within about one of zero, where tanh has its slope.
+        present = np.log(sizes + 0.1), -np.log(calmness), 3 * lateness - 2, self._heights(examples, reference)
+        context = np.vstack([*present, *self._known(examples)])
 
         early = departures * np.exp((1 - steps) / _EARLY_STEPS)
         nonlinear = np.vstack([early, self._units(departures, context)])
         bands = departures[: len(filters.bands)]
         return Features(reference, scale, calmness, hats, departures, nonlinear, np.tanh(context), sizes, bands)
+
+    def _sizes(self, examples: Examples, forecasts: Singles, analogues: Analogues, usual_scale: Singles) -> Singles:
+        """Guesses at the error: the seasonal forecasts' disagreement, the recent errors, and the analogues' spread."""
+        rivals = forecasts[-1 - len(self._filters.profiles or self._filters.levels) :]
+        disagreement = np.abs(rivals - rivals.mean(axis=0)).mean(axis=0)
+        sizes = np.array([disagreement, *(examples.read(*size) for size in self._filters.sizes), analogues.spread])
+        return np.where(np.isnan(sizes), usual_scale, sizes)
+
+    def _departures(self, examples: Examples, forecasts: Singles, analogues: Analogues, input_unit: Singles) -> Singles:
+        """Those forecasts less the reference, and then all else that might be added to it."""
+        others = [examples.read(*each) for each in self._filters.departures]
+        others.append(examples.read(self._pool.values) - analogues.last_value)
+        others.append(examples.read(self._filters.cycle_mean) - analogues.cycle_mean)
+        if self._inputs:
+            others += [analogues.input_effect, *self._input_effects(examples, input_unit)]
+        return _zero_if_unknown(np.vstack([forecasts, *others]))
+
+    def _heights(self, examples: Examples, reference: Singles) -> Singles:
+        """Of the reference and of the last value, over the slow level. A plain level would only identify the time."""
+        spread = examples.read(self._filters.slow_spread) + _LEAST_SPREAD
+        rises = np.array([reference, examples.read(self._pool.values)]) - examples.read(self._filters.slow_level)
+        return (rises / spread).clip(-_LIMIT, _LIMIT)
 
     def _input_effects(self, examples: Examples, unit: Singles) -> list[Singles]:
         """Each input's departures, in that unit; and their sums over the inputs, at each memory's local slopes."""

@@ -103,4 +103,5 @@ def _predicted(readout: Readout, feature_map: FeatureMap, count: int, columns: I
         features = feature_map(Examples(series[some], columns[origins[some]], steps[some] + 1))
         quantiles.append(readout.quantiles(features, series[some]))
         familiarity.append(readout.familiarity(features))
-    return DirectForecast(np.concatenate(quantiles).reshape(*shape, -1), np.concatenate(familiarity).reshape(shape))
+    all_quantiles = np.concatenate(quantiles, dtype=np.float64).reshape(*shape, -1)
+    return DirectForecast(all_quantiles, np.concatenate(familiarity).reshape(shape))

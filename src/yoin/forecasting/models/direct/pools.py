@@ -34,7 +34,7 @@ class Pool(NamedTuple):
 
 def pools_of(origins: Origins, reaches: Ints) -> Iterator[Pool]:
     """Of the series with a reach. They pool if their origins fall at the same times, so none sees another's future."""
-    alike: dict[tuple[object, ...], list[Ints]] = {}
+    alike: dict[tuple[tuple[int, ...], int, int, object], list[Ints]] = {}
     batch = origins.batch
     for series in np.intersect1d(np.flatnonzero(reaches), origins.series):
         own = np.arange(*np.searchsorted(origins.series, [series, series + 1]))

@@ -43,6 +43,7 @@ nav:
       - benchmarks/index.md
       - benchmarks/calls.md
       - benchmarks/forecasting.md
+      - benchmarks/leaderboards.md
       - benchmarks/deciding.md
       - benchmarks/reading.md
       - benchmarks/reservoirs.md

@@ -8,8 +8,10 @@ To develop on a few of the windows that come before the test windows, from the b
 import argparse
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -79,6 +81,11 @@ def by_yoin(task, cutoff, **settings):
     return quantiles.to_numpy().reshape(task.horizon, -1, len(DECILES))
 
 
+def without_learner(task, cutoff):
+    with mock.patch("yoin.forecasting.models.direct.learner.ROWS", (1e9, 2e9)):
+        return by_yoin(task, cutoff)
+
+
 def by_seasonal_naive(task, cutoff):
     last_cycle = task.targets[:cutoff].ffill().to_numpy()[-task.season :]
     return np.repeat(last_cycle[np.arange(task.horizon) % task.season, :, None], len(DECILES), axis=2)
@@ -125,19 +132,34 @@ def print_table(title, ours, published, column):
     print(f"| geometric mean, over Chronos-2's | {' | '.join(f'{mean:.3f}' for mean in means)} |\n")
 
 
+def report(published, variants):
+    """`variants` has each one's scores by task, and the default's first."""
+    print("| over Chronos-2's | MASE | quantile loss | the 80% interval's mean miss, in points |\n|---|---|---|---|")
+    columns = {"mase": "mase", "quantile": "quantile_loss", "coverage": "coverage"}
+    released = pd.DataFrame({ours: published[f"yoin_0.3.0_{theirs}"] for theirs, ours in columns.items()})
+    for name, table in (variants | {"yoin 0.3.0": released}).items():
+        mase = geometric_mean(table["mase"] / published["chronos_2_mase"])
+        loss = geometric_mean(table["quantile_loss"] / published["chronos_2_quantile"])
+        print(f"| {name} | {mase:.3f} | {loss:.3f} | {100 * (table['coverage'] - 0.8).abs().mean():.1f} |")
+    print()
+    print_table("MASE", variants["yoin"]["mase"], published, "mase")
+    print_table("quantile loss", variants["yoin"]["quantile_loss"], published, "quantile")
+
+
 def main(data):
     published, tasks = load(data)
-    naive = pd.DataFrame([scored(task, by_seasonal_naive) for task in tasks.values()], published.index)
-    mismatch = (naive["mase"] / published["seasonal_naive_mase"] - 1).abs()
-    assert mismatch.max() < 0.01, f"{mismatch.idxmax()} is not scored as its board scores it"
 
-    ours = pd.DataFrame([scored(task, by_yoin) for task in tasks.values()], published.index)
-    print_table("MASE", ours["mase"], published, "mase")
-    print_table("quantile loss", ours["quantile_loss"], published, "quantile")
-    misses = [100 * (coverage - 0.8).abs().mean() for coverage in (ours["coverage"], published["yoin_0.3.0_coverage"])]
-    print(
-        "The 80% interval's coverage misses by {:.1f} points in the mean task, and 0.3.0's by {:.1f}.".format(*misses)
-    )
+    def by_task(method):
+        return pd.DataFrame([scored(task, method) for task in tasks.values()], published.index)
+
+    mismatch = (by_task(by_seasonal_naive)["mase"] / published["seasonal_naive_mase"] - 1).abs()
+    assert mismatch.max() < 0.01, f"{mismatch.idxmax()} is not scored as its board scores it"
+    methods = {
+        "yoin": by_yoin,
+        "without the direct learner": without_learner,
+        "with `reservoir=False`": partial(by_yoin, reservoir=False),
+    }
+    report(published, {name: by_task(method) for name, method in methods.items()})
 
 
 def develop():

@@ -76,7 +76,7 @@ def candidate_forecasts(origins: Origins, plan: Plan) -> CandidateForecasts:
             directions=corrections.directions,
             components=gates @ gate.components,
         ),
-        direct=direct_forecast(origins, plan.reaches, SCORES),
+        direct=direct_forecast(origins, plan.reaches, plan.suitabilities, SCORES),
         demand=rare_demand(origins, median / sigma, factor, offset),
         exact=np.maximum(exact * factor + offset, floor),
         is_certain=is_certain[:, None] & (factor == units) & (offset == 0),

@@ -7,7 +7,7 @@ import numpy as np
 from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import taken
 from yoin.forecasting.models import specialists
-from yoin.forecasting.models.direct.learner import reaches_of
+from yoin.forecasting.models.direct.learner import suitability
 from yoin.forecasting.models.nonlinear import SETTINGS
 from yoin.forecasting.preprocessing.batch import Batch
 from yoin.forecasting.preprocessing.origins import Origins
@@ -17,6 +17,7 @@ class Plan(NamedTuple):
     specialists: Bools  # (series, KINDS): which of them run
     loop_settings: Floats  # (series, LOOPS, SETTINGS): what the search found for those that do
     reaches: Ints  # (series,): the furthest step that the direct learner learns, or 0 if it does not run
+    suitabilities: Floats  # (series,): the most weight that it may have
 
 
 def empty_plan(count: int) -> Plan:
@@ -24,6 +25,7 @@ def empty_plan(count: int) -> Plan:
         specialists=np.zeros((count, len(specialists.KINDS)), dtype=np.bool_),
         loop_settings=np.zeros((count, len(specialists.LOOPS), SETTINGS)),
         reaches=np.zeros(count, dtype=np.int64),
+        suitabilities=np.zeros(count),
     )
 
 
@@ -32,7 +34,8 @@ def plan_of(origins: Origins) -> Plan:
     batch, firsts = origins.batch, origins.select(np.unique(origins.series, return_index=True)[1])
     plan = empty_plan(len(batch.layout))
     plan.specialists[firsts.series] = np.column_stack([kind.suits(firsts) for kind in specialists.KINDS])
-    plan.reaches[firsts.series] = reaches_of(firsts)
+    plan.suitabilities[firsts.series] = suitability(firsts)
+    plan.reaches[plan.suitabilities > 0] = batch.horizon
     plan = with_helpers(batch, taken(plan, slice(batch.targets)))
     for place, kind in enumerate(specialists.LOOPS):
         if len(chosen := np.flatnonzero(plan.specialists[firsts.series, specialists.KINDS.index(kind)])):
@@ -48,4 +51,5 @@ def with_helpers(batch: Batch, plan: Plan) -> Plan:
         specialists=np.vstack([plan.specialists, plan.specialists[leaders] & is_joint]),
         loop_settings=np.vstack([plan.loop_settings, plan.loop_settings[leaders]]),
         reaches=np.append(plan.reaches, np.zeros_like(leaders)),
+        suitabilities=np.append(plan.suitabilities, np.zeros(len(leaders))),
     )

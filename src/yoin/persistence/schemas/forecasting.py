@@ -38,6 +38,7 @@ _PLAN = Record(
         "specialists": Array(None, "kinds of specialist", kinds="b"),
         "loop_settings": Array(None, "kinds of loop", "loop settings"),
         "reaches": Array(None, kinds="i"),
+        "suitabilities": Array(None),
     },
 )
 _WEIGHTING = Record(

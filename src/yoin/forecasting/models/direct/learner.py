@@ -11,9 +11,10 @@ from yoin.forecasting.models.direct.examples import Examples, drawn_examples
 from yoin.forecasting.models.direct.features import FeatureMap
 from yoin.forecasting.models.direct.pools import Pool, pools_of
 from yoin.forecasting.models.direct.readout import Readout, fit_readout
+from yoin.forecasting.preprocessing.evidence import smoothstep
 from yoin.forecasting.preprocessing.origins import Effects, Origins
 
-MIN_ROWS = 400  # before the backtest; on fewer, the gate's pretraining is worth more than the series' own examples
+ROWS = (250, 400)  # before the backtest: on fewer, the gate's pretraining is worth more than the series' own examples
 _MIN_HORIZONS = 1.3  # of rows, so that even the last step has some examples
 _PERSISTENT = 0.5  # a series with many zeros is no rare demand if neighbouring rows are correlated by this much
 _MIN_EXAMPLES = 300  # about one for each weight
@@ -26,18 +27,17 @@ class DirectForecast(NamedTuple):
     trust: Floats  # (origins, horizon): from 0 to 1, how far what a backtest has shown of it carries over to there
 
 
-def reaches_of(first_origins: Origins) -> Ints:
-    """For each of those series, the furthest step to learn: the horizon, or 0 if the learner does not suit it."""
-    windows, horizon = first_origins.windows, first_origins.horizon
-    is_long = windows.sum(first_origins.past.trusted) >= max(MIN_ROWS, _MIN_HORIZONS * horizon)
+def suitability(first_origins: Origins) -> Floats:
+    """From 0 to 1 for each of those series. It grows with the rows, so that no one row switches the learner on."""
+    windows, rows = first_origins.windows, first_origins.windows.sum(first_origins.past.trusted)
     # For values of unit variance, the mean squared change is 2 (1 - the correlation of neighbours).
     correlation = 1 - windows.mean(windows.changes(first_origins.linear.values) ** 2) / 2
-    suits = is_long & (~first_origins.traits.is_intermittent | (correlation > _PERSISTENT))
-    return np.where(suits, horizon, 0)
+    is_rare_demand = first_origins.traits.is_intermittent & (correlation < _PERSISTENT)
+    return smoothstep(rows, *ROWS) * (rows >= _MIN_HORIZONS * first_origins.horizon) * ~is_rare_demand
 
 
-def direct_forecast(origins: Origins, reaches: Ints, scores: Floats) -> DirectForecast:
-    """At those normal scores. `origins` are in order, by series and then by time."""
+def direct_forecast(origins: Origins, reaches: Ints, suitabilities: Floats, scores: Floats) -> DirectForecast:
+    """At those normal scores, by a `Plan`'s arrays. `origins` are in order, by series and then by time."""
     trust = np.zeros((len(origins), origins.horizon))
     if not reaches.any():
         return DirectForecast(np.empty((*trust.shape, 0)), trust)
@@ -51,6 +51,7 @@ def direct_forecast(origins: Origins, reaches: Ints, scores: Floats) -> DirectFo
         offsets = offset[pool.origins] * origins.units[pool.origins, None]
         quantiles[pool.origins] = (centres + scales * standard) * factor[pool.origins, :, None] + offsets[..., None]
         trust[pool.origins] = familiarity * np.minimum(pool.reach / steps, 1)
+    trust *= suitabilities[origins.series, None]
     # A regression comes near zero where a shop is closed, but the others are exact there.
     # It reads the rows as they came, and would take last rows that were set aside at their word.
     is_plain = ~origins.windows.last(origins.past.is_outlier, 1)[0]

@@ -1,18 +1,17 @@
 """The direct learner's quantiles at every origin, and the series for which it is worth running."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from yoin._base import Floats, Ints
-from yoin._base.ragged import ranges
+from yoin.forecasting.models.direct.effects import with_rare_effects
 from yoin.forecasting.models.direct.examples import Examples, drawn_examples
 from yoin.forecasting.models.direct.features import FeatureMap
 from yoin.forecasting.models.direct.pools import Pool, pools_of
 from yoin.forecasting.models.direct.readout import Readout, fit_readout
 from yoin.forecasting.preprocessing.evidence import smoothstep
-from yoin.forecasting.preprocessing.origins import Effects, Origins
+from yoin.forecasting.preprocessing.origins import Origins
 
 ROWS = (250, 400)  # before the backtest: on fewer, the gate's pretraining is worth more than the series' own examples
 _MIN_HORIZONS = 1.3  # of rows, so that even the last step has some examples
@@ -42,7 +41,7 @@ def direct_forecast(origins: Origins, reaches: Ints, suitabilities: Floats, scor
     if not reaches.any():
         return DirectForecast(np.empty((*trust.shape, 0)), trust)
     quantiles, steps = np.full((*trust.shape, len(scores)), np.nan), np.arange(1, origins.horizon + 1)
-    origins = _with_effects_to_remove(origins)
+    origins = with_rare_effects(origins)
     factor, offset = origins.factor_and_offset()
     for pool in pools_of(origins, reaches):
         standard, familiarity = _pool_forecast(pool, origins.horizon, scores, origins.batch.seed)
@@ -58,21 +57,6 @@ def direct_forecast(origins: Origins, reaches: Ints, suitabilities: Floats, scor
     return DirectForecast(
         quantiles, trust * is_plain * (1 - origins.doubts.closed) * np.isfinite(quantiles.sum(axis=2))
     )
-
-
-def _with_effects_to_remove(origins: Origins) -> Origins:
-    """The learner finds the effect of numbers for itself. Events, flags and values far out of range are too rare."""
-    inputs, known = origins.effects.inputs, origins.batch.known
-    if inputs is None or known is None:
-        return origins
-    windows = origins.windows
-    past = known.inputs[ranges(known.layout.offsets[origins.series] + origins.ends - windows.lengths, windows.lengths)]
-    is_flag = windows.sum((past != 0) & (past != 1)) == 0
-    far_out = inputs.effect.ahead - inputs.within.ahead
-    rare = inputs.effect._replace(
-        past=np.vecdot(inputs.past, windows.each(is_flag)), ahead=np.vecdot(inputs.ahead, is_flag[:, None]) + far_out
-    )
-    return replace(origins, effects=Effects(origins.effects.by_name | {"inputs": rare}))
 
 
 def _pool_forecast(pool: Pool, horizon: int, scores: Floats, seed: int) -> DirectForecast:

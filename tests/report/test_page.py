@@ -83,6 +83,10 @@ def test_temperatures_are_averaged_over_time_and_over_cities():
         assert data["rows"][-1]["errorShare"] < 0.1
 
 
+def test_a_running_total_is_not_summed_again():
+    assert "Expect an average of" in read(yoin.Forecaster().fit(monthly(40).round().cumsum()).results())[0]
+
+
 def test_pooled_scores_of_several_targets_stand_under_no_ones_name():
     frame = pd.DataFrame({"units": monthly(60), "revenue": 1000 * monthly(60, 1)})
     evaluation = yoin.evaluate(yoin.Forecaster(horizon=3), frame, windows=2)

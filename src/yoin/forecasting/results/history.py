@@ -19,13 +19,14 @@ from yoin.timeseries.panel.timeline import Timeline
 
 _LEVEL_NAME = re.compile(
     r"\b(te?mp(erat\w*)?|t(min|max|avg)|celsius|fahrenheit|price|rate|ratio|share|index|level|percent\w*|pct|average"
-    r"|avg|mean|humidity|pressure|speed)s?\b|[%°]"
+    r"|avg|mean|humidity|pressure|speed|cumulative|running|stock|inventory|balance|population)s?\b|[%°]"
 )
 _AMOUNT_NAME = re.compile(r"\b(sale|sold|unit|qty|quantity|demand|order|revenue|turnover|amount|volume|count)s?\b")
 _ENDING = re.compile(r"(?i)(?<![a-z])((week)?end(ing|ed)?|w/e)(?![a-z])")  # as in "week ending"
 _STARTING = re.compile(r"(?i)start|begin|commenc|(?<![a-z])w/c(?![a-z])")
 _LAST_DAYS = 28  # a row that is dated from this day of a month on is named by its end
 _UNLIKE_SIZES = 5.0  # a shop may sell ten times as much as another, but one city is not ten times as warm
+_LONG_RISE = 20  # rows
 _RECENT = 100  # rows, by which a series' size is judged
 _LATE = 2  # periods: a series that is no further behind the table has yet to report
 
@@ -97,10 +98,15 @@ class History:
         count = len(self.panel)
         if self.settings.totals or self.aggregate:
             return np.full(count, self.settings.totals or self.aggregate == "sum")
+        # A series that has risen and never fallen is a running total already.
+        changes = np.diff(self.panel.values, prepend=np.nan)
+        changes[self.panel.offsets[:-1]] = np.nan
+        is_running = self._has(changes > 0) & ~self._has(changes < 0) & (self.lengths >= _LONG_RISE)
         if not self.has_one_unit:
-            return np.array(list(map(_is_named_amount, self.panel.names, self.is_whole.tolist())))
+            return ~is_running & list(map(_is_named_amount, self.panel.names, self.is_whole.tolist()))
         differ = not self.has_negatives.any() and self.sizes.max() > _UNLIKE_SIZES * self.sizes.min()
-        return np.full(count, _is_named_amount(self.columns.targets[0], bool(self.is_whole.all() or differ)))
+        is_amount = _is_named_amount(self.columns.targets[0], bool(self.is_whole.all() or differ))
+        return np.full(count, is_amount and not is_running.all())
 
     @cached_property
     def periods_behind(self) -> Ints:

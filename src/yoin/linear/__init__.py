@@ -4,6 +4,7 @@
   `ridge_path`, which rests on `bidiagonal`.
 - `rls`: one row at a time. `handover` starts it from where a `ridge` fit ended.
 - `ridge_estimator` and `rls_estimator`: those two as the public `Ridge` and `RLS`.
+- `folds`: a few ridges on each fold of a cross-validation.
 - `dual`: fewer rows than features.
 - `robust`: thousands of small fits within a kernel.
 - `normal_equations`: from a Gram matrix, which may forget its old rows.

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from yoin._base import Floats, Ints
+from yoin.linear.summaries import gram_matrix
 
 
 def left_out_ridges(features: Floats, targets: Floats, folds: Ints, shares: Floats) -> Floats:
@@ -14,13 +15,8 @@ def left_out_ridges(features: Floats, targets: Floats, folds: Ints, shares: Floa
     """
     size, count = features.shape[1], int(folds.max()) + 1
     shift = features[folds >= 0][::8].mean(axis=0, dtype=np.float64)  # rough centring keeps the sums small
-    grams = []
-    for fold in range(count):
-        rows = np.flatnonzero(folds == fold)
-        table = np.ones((len(rows), 1 + size + targets.shape[1]))
-        np.subtract(features[rows], shift, out=table[:, 1 : 1 + size])
-        table[:, 1 + size :] = targets[rows]
-        grams.append(table.T @ table)
+    plain = np.zeros((1, 1 + size + targets.shape[1]))
+    grams = [gram_matrix([(features[folds == fold], targets[folds == fold])], shift, plain) for fold in range(count)]
     total, solutions = sum(grams), np.full((count, len(shares), 1 + size, targets.shape[1]), np.nan)
     for gram, own in zip(grams, solutions, strict=True):
         others = total - gram

@@ -16,7 +16,9 @@ from yoin.reservoir.search.task import Task
 
 _LAGS = (2, 8, 20, 48, 128)
 _FOR_TWICE_THE_LAGS = 0.07  # a price, as a share of the error: a longer model is slower to follow a change
-_MEASURED = 1e-4  # a median one-step error, in deviations, that a clean simulation stays below and a sensor does not
+_MEASURED = (
+    1e-4  # the best median one-step error, in deviations, that a clean simulation stays below and a sensor does not
+)
 _ROUNDING_SHARE = 0.2  # of the median error, that rounding to float32 may add
 _LARGER_RIDGES = tuple(10.0**power for power in range(0, 21, 2))
 
@@ -39,7 +41,7 @@ def made_robust(
     )
     own, *larger = scorer.one_step(family.stack(best), best.noise, best.ridge, _LARGER_RIDGES)
     errors = {"reservoir": own.error} | ({} if linear is None else {"linear": models[linear].error})
-    if own.median_error < _MEASURED:
+    if min(each.median_error for each in (own, *models.values())) < _MEASURED:
         return Choice(best, errors)
     if may_be_linear and linear is not None and not best.bias_scale:
         return Choice(linear, errors)

@@ -15,7 +15,7 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 16
+LANES = 16  # two of the widest registers in float64, and one in float32
 
 Lanes = Any  # for annotations: Python never holds one
 

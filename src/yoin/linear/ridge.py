@@ -32,7 +32,7 @@ _CHEAP_QR = 2e9  # rows x columns^2 that QR does in about a tenth of a second
 _SHARD_ROWS = 4096  # a thread's task: long enough to repay merging its summary
 _SAMPLE_ROWS = 128  # for the rough means and regressions, which only need to make the sums small
 _COLUMNS_FOR_EACH_TILE = 400  # a tile of leading columns then adds a twelfth to the work
-_FEW_COLUMNS, _TRIAL_ROWS = 128, 768
+_FEW_COLUMNS, _TRIAL_ROWS = 128, 768  # six rows for each column
 _LEAST_FREEDOM = 1e-9  # of a row that the fit goes right through, so that only rounding is left of its residual
 _EPSILON = np.finfo(np.float64).eps
 

@@ -20,7 +20,7 @@ from yoin.errors import InputError, RunError
 from yoin.linear.ridge import MAX_FEATURES, Readout
 
 _MAX_VARIANCE_GROWTH = 1e4  # forgetting may raise a variance to this many times its start (or 1), and no further
-_CHUNK_PRODUCTS = 2**30
+_CHUNK_PRODUCTS = 2**30  # the work between checks for Ctrl-C
 _WORTH_ALIGNING = 30  # rows
 
 

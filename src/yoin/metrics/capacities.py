@@ -22,7 +22,7 @@ from yoin.reservoir.regressor import ESNRegressor
 MAX_DEGREE = 15
 MAX_TERMS = 50_000  # of one degree
 _PATIENCE, _LITTLE = 8, 0.01  # a degree is done after so many delays in a row that add so little
-_BATCH_VALUES = 2**23
+_BATCH_VALUES = 2**23  # 64 MB of targets at a time
 _ROUNDING = 1e-13  # of the largest singular value
 
 

@@ -12,7 +12,7 @@ from yoin.reservoir.kernels.blocks import OVERFLOW
 from yoin.reservoir.kernels.short_calls import FEW_ROWS
 from yoin.reservoir.network import FittedNetwork
 
-MAX_STREAMS = 1_000_000
+MAX_STREAMS = 1_000_000  # at the default size, their states take 2.4 GB
 
 
 class StateStream:

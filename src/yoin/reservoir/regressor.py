@@ -36,7 +36,7 @@ from yoin.reservoir.regression.predictor import Predictor
 from yoin.reservoir.regression.start_up import LazyStartUp, ages_of, with_ages
 from yoin.reservoir.regression.training import Sums, Trainer, with_range_of
 
-MAX_STEPS = 100_000_000
+MAX_STEPS = 100_000_000  # 800 MB for each output
 
 
 class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):

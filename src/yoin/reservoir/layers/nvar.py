@@ -12,7 +12,7 @@ from yoin.linear.ridge import MAX_FEATURES
 from yoin.reservoir.kernels.monomials import Monomials, monomials
 from yoin.reservoir.layers.layer import Layer
 
-_MAX_DEGREE = 20
+_MAX_DEGREE = 20  # so that the terms can be counted before they are made
 
 
 class NVAR(Layer):

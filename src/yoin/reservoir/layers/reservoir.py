@@ -32,8 +32,8 @@ from yoin.reservoir.layers.topologies import TOPOLOGIES, Topology
 Seed = int | np.random.Generator | np.random.RandomState | None
 
 MAX_UNITS = 1_000_000
-MAX_WEIGHTS = 200_000_000
-_USUAL_RADIUS = 0.9
+MAX_WEIGHTS = 200_000_000  # 2.4 GB, with their indices
+_USUAL_RADIUS = 0.9  # the textbook's: a long memory that still fades
 # From these on, dense products are quicker.
 _DENSE_UNITS, _DENSE_SHARE, _DENSE_FEATURES = 32, 0.4, 64
 

@@ -16,8 +16,8 @@ from yoin._simd import formulas
 from yoin._simd.formulas import VARIABLES, Formula
 from yoin.errors import InputError
 
-MAX_TERMS = 500
-_MAX_WHOLE_POWER = 16
+MAX_TERMS = 500  # a formula that reuses its parts can double in length at each line
+_MAX_WHOLE_POWER = 16  # higher ones would use up the terms
 
 
 class _Operation(NamedTuple):

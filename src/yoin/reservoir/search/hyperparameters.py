@@ -61,7 +61,7 @@ def tidy(value: float) -> float:
     return float(f"{value:.1e}")
 
 
-USUAL = Hyperparameters(0.9, 0.5, (1.0, 1.0), 1.0)
+USUAL = Hyperparameters(0.9, 0.5, (1.0, 1.0), 1.0)  # the textbook's
 
 # The most useful first, so that a cheaper search can stop early.
 CLOSED_LOOP = [

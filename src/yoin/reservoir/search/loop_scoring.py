@@ -27,7 +27,7 @@ _FAR_COST = 0.8  # the share of its worth that a loop then loses
 # On noisy data, a loop's cost is mostly luck. So the one-step error counts too, once it nears this size.
 _NOISY, _ONE_STEP_WEIGHT = 0.05, 0.3
 _MEASURED = 0.1  # a one-step error, in standard deviations, that no clean simulation has
-_SAFER_FACTORS = tuple(10.0**power for power in range(13))
+_SAFER_FACTORS = tuple(10.0**power for power in range(13))  # on the ridge of cross-validation
 _FLOAT32 = float(np.finfo(np.float32).eps)
 
 

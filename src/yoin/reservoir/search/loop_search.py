@@ -18,7 +18,7 @@ from yoin.reservoir.search.hyperparameters import CLOSED_LOOP, MIN_ROWS, NOISES,
 from yoin.reservoir.search.loop_scoring import LoopScorer
 from yoin.reservoir.search.task import Task
 
-_FINALISTS = 4
+_FINALISTS = 4  # each costs about as much as two candidates
 _ROWS_FOR_EACH_WEIGHT = 3  # with fewer, loops on the training rows would flatter a readout
 
 

@@ -16,13 +16,13 @@ from yoin.reservoir.search.hyperparameters import Choice, Hyperparameters, Linea
 from yoin.reservoir.search.loop_scoring import LoopScorer
 from yoin.reservoir.search.task import Task
 
-_LAGS = (2, 8, 20, 48, 128)
+_LAGS = (2, 8, 20, 48, 128)  # from one sine to most seasons
 _FOR_TWICE_THE_LAGS = 0.07  # a price, as a share of the error: a longer model is slower to follow a change
 _MEASURED = 1e-4  # noise, in deviations, that a clean simulation stays below and a sensor does not
 _DIFFERENCES = 16  # of this order, a smooth series with ten rows or more to a cycle leaves almost nothing
 _MEDIAN_OF_NORMAL = 0.6745  # of its absolute value
 _ROUNDING_SHARE = 0.2  # of the median error, that rounding to float32 may add
-_LARGER_RIDGES = tuple(10.0**power for power in range(0, 21, 2))
+_LARGER_RIDGES = tuple(10.0**power for power in range(0, 21, 2))  # as factors, from the least ridge to an ample one
 
 
 @serial_blas()

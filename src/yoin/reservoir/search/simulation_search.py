@@ -45,12 +45,12 @@ _EXACT = 1e-6  # errors below this are a tie
 
 # Four ridges on each of four folds fill the lanes. These span all that are of use; then they close in on the best.
 _FIRST_SHARES, _LINEAR_SHARES = np.array([1e-12, 1e-9, 1e-6, 1e-3]), np.array([1e-12, 1e-5, 1e-3, 3e-2])
-_CAUTIOUS_SHARES = np.array([1e-5, 1e-4, 1e-3, 1e-2])
+_CAUTIOUS_SHARES = np.array([1e-5, 1e-4, 1e-3, 1e-2])  # where the error is uncertain
 _MOST_SHARE = 1.0  # beyond this, little is left but the mean
-_NEARBY = np.array([1 / 30, 1, 30, 1000])
+_NEARBY = np.array([1 / 30, 1, 30, 1000])  # factors on the best share so far
 _PROBES, _HOPELESS = 4, 0.6  # a kind is given up if its first few all cost so much more than the best
 _SMALL, _ROUNDS_IF_SMALL = 64, 3  # units. A small reservoir is quick to score, and more depends on its settings
-_LAGS_WITH_FEEDBACK, _LAGS_WITHOUT = (1, 2, 4, 8, 16, 32), (1, 8, 32, 100)
+_LAGS_WITH_FEEDBACK, _LAGS_WITHOUT = (1, 2, 4, 8, 16, 32), (1, 8, 32, 100)  # feedback remembers the rest
 
 
 class _Trials:

@@ -12,7 +12,7 @@ MAX_ROWS = 6000  # twenty for each of the default reservoir's weights
 _ENOUGH_TARGETS, _MAX_ROWS_IF_FEW = 1000, 30_000  # where few rows have a target, the sample is longer
 _WINDOW = 2000  # rows of a long sequence that are taken together
 _HELD_OUT = 5  # for a closed loop: one part in so many
-FOLDS = 4
+FOLDS = 4  # with four ridges each, they fill the lanes
 _GAP_SHADOW = 10  # rows after a gap in the targets, whose states it may still disturb through the feedback
 _LONG_SEQUENCE = 500  # rows; of shorter sequences, whole ones are held out if there are enough
 
@@ -96,7 +96,7 @@ def clear_of_gaps(targets: Floats) -> Bools:
 
     They are those well after a gap or, if there are few, the third that lie farthest after one.
     """
-    is_gap = np.isnan(targets).any(axis=1)
+    is_gap = np.asarray(np.isnan(targets).any(axis=1))
     distances = np.arange(len(targets)) - last_true(is_gap, before_first=-_GAP_SHADOW)
     if is_gap.all():
         return ~is_gap

@@ -11,6 +11,7 @@ nav:
       - platforms.md
   - Forecasting:
       - forecasting.md
+      - calendar.md
       - sales.md
       - daily-job.md
       - evaluating.md

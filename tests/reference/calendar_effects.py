@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from yoin.forecasting.preprocessing.calendar import evidence, noise, regression, screening
+from yoin.forecasting.preprocessing.calendar import evidence, noise, regression, screening, weighing
 from yoin.forecasting.preprocessing.calendar.design import TREND_ROWS
 from yoin.forecasting.preprocessing.calendar.shapes import BEFORE, WIDTH
 from yoin.timeseries.calendars.day_rules import DATES
@@ -84,7 +84,7 @@ def regress(almanac, values, is_seen, lag, model, scale, terms, robustly):
             found[term] = (is_seen.sum() - first - 1) * np.log1p(plain / (is_seen.sum() - first - 1))
             squares = whitened[:, column] ** 2
             spreads[term] = scale**2 * max(squares @ (errors**2 - 1), 0) / (squares @ squares)
-            spreads[term] += (regression.USUAL_SPREAD * sizes[column] / (times.max() + 1)) ** 2
+            spreads[term] += (weighing.USUAL_SPREAD * sizes[column] / (times.max() + 1)) ** 2
         shares = {term: found[term] / thresholds[term] for term in chosen if thresholds[term] > 0}
         lowest = min(evidence.LENIENCE, *shares.values(), 1)
         if lowest == evidence.LENIENCE:

@@ -44,8 +44,9 @@ class PanelCalendars:
         commons = {key: common for key in almanacs if shares and (common := self._common(key, horizon))}
         periods = self._joined(series, horizon, 1)
         own_events, lists = np.zeros((len(series), 2), np.int64), self.panel.events.own_lists
-        for key, almanac in almanacs.items() if lists is not None else ():
-            own_events[keys == key] = almanac.users[lists[series[keys == key], None] + np.arange(2)]
+        if lists is not None:
+            for key, almanac in almanacs.items():
+                own_events[keys == key] = almanac.users[lists[series[keys == key], None] + np.arange(2)]
         return Calendars(almanacs, commons, keys, own_events, periods)
 
     def times(self, series: Ints, horizon: int) -> Ints:

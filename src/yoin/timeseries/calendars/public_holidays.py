@@ -11,7 +11,7 @@ from yoin.errors import InputError, setting
 
 # The library's marks for a date that is not yet certain, and for a day off in place of a holiday on a weekend.
 _ESTIMATED = re.compile(r"\*? ?\(\*?estimated\)|, estimated(?=\))", re.IGNORECASE)
-_IN_LIEU = re.compile(r" \((observed|in lieu)\)|^Alternative holiday for ", re.IGNORECASE)
+_IN_LIEU = re.compile(r" \((observed|in lieu|substitute day)\)|^Alternative holiday for ", re.IGNORECASE)
 _BRIDGE = re.compile(r" \(substituted from .*\)")
 _FURTHER_DAY = re.compile(r" Holidays?$|^The second day of ")
 _OF_SEVERAL = "; "
@@ -74,14 +74,14 @@ def _listed(code: str, first_year: int, last_year: int) -> Any:
     import holidays
 
     country, _, region = code.strip().partition("-")
-    place = {"country": country.upper(), "subdiv": (region.upper() if len(region) <= 3 else region) or None}
+    region = region.upper() if len(region) <= 3 else region
     years = range(max(first_year, 1), min(last_year, 9998) + 1)
     # Given no language, the library would take the locale's.
-    return holidays.country_holidays(**place, years=years, language="en_US")
+    return holidays.country_holidays(country.upper(), subdiv=region or None, years=years, language="en_US")
 
 
 def _without_further_day(name: str) -> str:
-    """ "Eid al-Fitr Holiday" is more of "Eid al-Fitr", but a "Spring Bank Holiday" needs its last word."""
+    """An "Eid al-Fitr Holiday" is more of Eid al-Fitr, but a "Spring Bank Holiday" needs its last word."""
     shorter = _FURTHER_DAY.sub("", name)
     return name if shorter.endswith(("Bank", "Public", "Substitute", "Civic", "National")) else shorter
 

@@ -6,7 +6,8 @@ It would enlarge whichever event it fell in, and the event's other times would t
 import numpy as np
 
 from yoin._base import Floats, Ints
-from yoin.forecasting.preprocessing.calendar.almanac import Almanac, Kind
+from yoin.forecasting.preprocessing.calendar.almanac import Almanac
+from yoin.forecasting.preprocessing.calendar.catalogue import Kind
 from yoin.forecasting.preprocessing.calendar.terms import Sample
 from yoin.forecasting.preprocessing.windows import Windows
 

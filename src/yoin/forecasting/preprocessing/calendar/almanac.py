@@ -1,12 +1,7 @@
-"""Every event that may move the series of one calendar, with its dates and the evidence that it needs.
+"""The periods of one calendar and every event that may move its series, as the tables that the kernels read."""
 
-Evidence is twice a log-likelihood ratio, or about a squared t statistic. A threshold is near 2 log(events of its kind
-that are tried / the chance of a false one), so that the many rules together are wrong as seldom as the few holidays.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -14,34 +9,26 @@ import numpy as np
 from yoin._base import Bools, Floats, Ints
 from yoin._base.ragged import offsets_of
 from yoin._base.time_units import DAY
-from yoin.forecasting.preprocessing.calendar.shapes import LONG_ROW, WIDTH, Shapes, shapes_for
-from yoin.timeseries.calendars.day_rules import RuleDays, rule_days, rule_name, well_known_days
-from yoin.timeseries.calendars.grids import month_numbers, month_starts, weekdays
-from yoin.timeseries.calendars.public_holidays import Holiday, public_holidays
+from yoin.forecasting.preprocessing.calendar.catalogue import (
+    MONTHLY_RULE,
+    ON_DAYS_OFF,
+    RULE_SHAPE,
+    YEARLY_RULE,
+    Event,
+    Kind,
+    general_events,
+    user_events,
+)
+from yoin.forecasting.preprocessing.calendar.shapes import WIDTH, Shapes, shapes_for
+from yoin.timeseries.calendars.day_rules import RuleDays, rule_days, rule_name
+from yoin.timeseries.calendars.grids import month_numbers, weekdays
+from yoin.timeseries.calendars.public_holidays import public_holidays
 from yoin.timeseries.calendars.spans import Spans, years_of
 from yoin.timeseries.calendars.user_events import Dates
 
-_USERS, _USERS_SHAPE = 1.0, 16.0  # the user says that it matters, but not that the days around it do
-_ANY_HOLIDAY, _AROUND_HOLIDAYS, _TRADING = 4.0, 6.0, 6.0
-_HOLIDAY, _HOLIDAY_SHAPE = 10.0, 20.0
-_WELL_KNOWN, _WELL_KNOWN_SHAPE = 12.0, 18.0
-_FEASTS = ("Easter", "Black Friday", "Christmas Day")  # the well-known days whose shapes cover their neighbours too
-_MONTHLY_RULE, _YEARLY_RULE, _RULE_SHAPE = 19.0, 25.0, 3.0  # the last is added for a shape
-_CHRISTMAS_WEEK = 7.0  # the likeliest of all, so that one year may show it
-_EASTER_IN_MONTHS = 8.0  # its shapes are nearly one regressor there
 _HARMONICS = 2  # of the year: more would take the shape of a long event that comes at the same time each year
-_ON_DAYS_OFF = 3  # the first events: any public holiday, one on a Saturday, and one on a Sunday
 _YEAR = 365.2425
-_MOVES = 10  # days of the year: a holiday that varies less is part of its month's season
 _ROUNDING = 512  # days: calendars that nearly agree share their rules' dates
-
-
-class Kind(IntEnum):
-    USERS = 0
-    DAYS_OFF = 1  # what all public holidays have in common
-    HOLIDAY = 2
-    RULE = 3
-    TRADING = 4
 
 
 class Periods(NamedTuple):
@@ -63,15 +50,6 @@ class EventTable(NamedTuple):
     shape_thresholds: Floats  # for one with any other shape
     shape_counts: Ints  # it may take so many of the first shapes
     families: Ints  # the first of the events that have its name
-
-
-class _Event(NamedTuple):
-    name: str
-    kind: Kind
-    days: Ints
-    threshold: float
-    shape_threshold: float = np.inf
-    weights: Floats | float = 1.0
 
 
 @dataclass(frozen=True)
@@ -98,10 +76,10 @@ class Almanac:
         return self.spans.lag if weekdays(self.spans.edges[:1] * DAY)[0] >= 4 else 0
 
     @property
-    def day_off_flags(self) -> Bools:
-        """(days, events): the days of the first events, which any public holiday has. Empty for longer periods."""
-        count = _ON_DAYS_OFF * (len(self.days_off) > 0 and self.spans.usual_days == 1)
-        return np.array([np.isin(self.periods.edges[:-1], self.days_of(event)) for event in range(count)]).T
+    def day_off_flags(self) -> list[Bools]:
+        """For each of the first events, which any public holiday has, its days. There are none for longer periods."""
+        count = ON_DAYS_OFF * (len(self.days_off) > 0 and self.spans.usual_days == 1)
+        return [np.isin(self.periods.edges[:-1], self.days_of(event)) for event in range(count)]
 
     def name(self, event: int) -> str:
         return self.names[event] if event < len(self.names) else rule_name(event - len(self.names))
@@ -118,14 +96,7 @@ def almanac_of(spans: Spans, country: str | None, users: Sequence[dict[str, Date
     holidays = public_holidays(country, first_year, last_year) if country else {}
     days_off = np.unique(np.concatenate([np.zeros(0, np.int64), *(each.days_off for each in holidays.values())]))
 
-    named = [
-        *_days_off(days_off, row_days),
-        *_holidays(holidays, row_days),
-    ]
-    named += [event for event in _well_known(years, spans, bool(country)) if event.name not in holidays]
-    if spans.months == 1:
-        named += _trading_days(spans)
-    lists = [list(_users(own)) for own in users]
+    named, lists = list(general_events(spans, years, holidays, days_off)), [list(user_events(own)) for own in users]
     starts = len(named) + offsets_of([len(own) for own in lists])
     named += [event for own in lists for event in own]
 
@@ -141,79 +112,11 @@ def almanac_of(spans: Spans, country: str | None, users: Sequence[dict[str, Date
     return Almanac(spans, periods, shapes, events, [event.name for event in named], kinds, starts, days_off)
 
 
-def _days_off(days: Ints, row_days: int) -> Iterator[_Event]:
-    if not len(days):
-        return
-    yield _Event("public holidays", Kind.DAYS_OFF, days, _ANY_HOLIDAY)
-    if row_days < LONG_ROW:
-        # A holiday takes less from a day on which little happens anyway.
-        weekday = weekdays(days * DAY)
-        for name, chosen in (("on a Saturday", weekday == 5), ("on a Sunday", weekday == 6)):
-            yield _Event(f"public holidays {name}", Kind.DAYS_OFF, days[chosen], _AROUND_HOLIDAYS)
-        for name, shift in (("the day before", -1), ("the day after", 1)):
-            yield _Event(f"{name} a public holiday", Kind.DAYS_OFF, np.setdiff1d(days + shift, days), _AROUND_HOLIDAYS)
-    if row_days == 1:
-        bridges = np.concatenate([days[weekday == 1] - 1, days[weekday == 3] + 1])
-        name = "a day between a public holiday and a weekend"
-        yield _Event(name, Kind.DAYS_OFF, np.setdiff1d(bridges, days), _AROUND_HOLIDAYS)
-
-
-def _holidays(holidays: dict[str, Holiday], row_days: int) -> Iterator[_Event]:
-    for name, (days_off, first_days) in holidays.items():
-        if row_days >= LONG_ROW and not _moves(first_days):
-            continue
-        if not np.array_equal(days_off, first_days):
-            yield _Event(name, Kind.HOLIDAY, days_off, _HOLIDAY)
-        # Until a day off has been moved, the two are one regressor, and the days off are the better guess.
-        yield _Event(
-            name, Kind.HOLIDAY, first_days, _HOLIDAY + 1, _WELL_KNOWN_SHAPE if name in _FEASTS else _HOLIDAY_SHAPE
-        )
-
-
-def _well_known(years: Ints, spans: Spans, has_country: bool) -> Iterator[_Event]:
-    known = well_known_days(years.clip(1, 9999))
-    if spans.usual_days >= LONG_ROW:
-        yield _Event("Easter", Kind.RULE, known["Easter"], _EASTER_IN_MONTHS + 1, _EASTER_IN_MONTHS)
-        return
-    if spans.usual_days > 1:
-        del known["Cyber Monday"]  # its week is only the one after Black Friday's
-        # Shopping peaks in the week that holds most of these days, and that need not be the one with the eve.
-        week = np.add.outer(known.pop("24 December"), np.arange(-6, 1)).ravel()
-        yield _Event("the week before Christmas", Kind.RULE, week, _CHRISTMAS_WEEK)
-    threshold = _HOLIDAY - 0.1 if has_country else _WELL_KNOWN  # so that Black Friday names Thanksgiving's week
-    for name, days in known.items():
-        yield _Event(name, Kind.RULE, days, threshold, _WELL_KNOWN_SHAPE if name in _FEASTS else np.inf)
-
-
-def _trading_days(spans: Spans) -> Iterator[_Event]:
-    """A month's first 28 days hold each weekday four times, so only the others make it differ."""
-    days = np.add.outer(spans.edges[:-1], np.arange(28, 31))
-    days = days[days < spans.edges[1:, None]]
-    weekday = weekdays(days * DAY)
-    yield _Event("working days", Kind.TRADING, days, _TRADING, weights=(weekday < 5) - 5 / 7)
-    yield _Event("shopping days", Kind.TRADING, days, _TRADING, weights=np.isin(weekday, (3, 4, 5)) - 3 / 7)
-    yield _Event("29 February", Kind.TRADING, spans.edges[1:][np.diff(spans.edges) == 29] - 1, _TRADING)
-
-
-def _users(events: dict[str, Dates]) -> Iterator[_Event]:
-    """A run-up leads to a stretch's first day. Where stretches differ in length, an aftermath follows the last."""
-    for name, (days, weights) in events.items():
-        yield _Event(name, Kind.USERS, days, _USERS, weights=weights)
-        is_first, is_last = ~np.isin(days - 1, days), ~np.isin(days + 1, days)
-        yield _Event(name, Kind.USERS, days[is_first], _USERS_SHAPE, _USERS_SHAPE, weights[is_first])
-        if len(np.unique(days[is_last] - days[is_first])) > 1:
-            yield _Event(name, Kind.USERS, days[is_last], _USERS_SHAPE + 1, _USERS_SHAPE + 1, weights[is_last])
-
-
-def _moves(days: Ints) -> bool:
-    into_year = days - month_starts((years_of(days) - 1970) * 12) // DAY
-    return bool(np.ptp(into_year) > _MOVES)
-
-
-def _table(named: list[_Event], rules: RuleDays, shapes: Shapes, first_day: int, user_starts: Ints) -> EventTable:
-    rule_thresholds = np.where(rules.is_yearly, _YEARLY_RULE, _MONTHLY_RULE) + rules.oddness
+def _table(named: list[Event], rules: RuleDays, shapes: Shapes, first_day: int, user_starts: Ints) -> EventTable:
+    rule_thresholds = np.where(rules.is_yearly, YEARLY_RULE, MONTHLY_RULE) + rules.oddness
     counts = [len(shapes.costs) if np.isfinite(event.shape_threshold) else 1 for event in named]
-    lists, firsts = np.searchsorted(user_starts, np.arange(len(named)), side="right").tolist(), {}
+    lists = np.searchsorted(user_starts, np.arange(len(named)), side="right").tolist()
+    firsts: dict[tuple[int, str], int] = {}
     families = [
         firsts.setdefault((own, event.name), place) for place, (own, event) in enumerate(zip(lists, named, strict=True))
     ]
@@ -224,7 +127,7 @@ def _table(named: list[_Event], rules: RuleDays, shapes: Shapes, first_day: int,
             [*(np.broadcast_to(event.weights, len(event.days)) for event in named), np.ones(len(rules.days))]
         ),
         thresholds=np.append([event.threshold for event in named], rule_thresholds),
-        shape_thresholds=np.append([event.shape_threshold for event in named], rule_thresholds + _RULE_SHAPE),
+        shape_thresholds=np.append([event.shape_threshold for event in named], rule_thresholds + RULE_SHAPE),
         shape_counts=np.append(counts, np.where(rules.is_yearly, len(shapes.costs), shapes.near)),
         families=np.append(families, len(named) + np.arange(len(rule_thresholds))),
     )

@@ -39,7 +39,14 @@ class _Part(NamedTuple):
     windows: Ints
     terms: Terms
     bases: Floats
-    units: Floats
+    multiplies: Bools
+    units: Floats  # what 1 is worth on the regression's scale, where its effects add
+
+
+class _ByPeriod(NamedTuple):
+    of_days_off: Floats
+    of_events: Floats
+    variances: Floats
 
 
 class Events(NamedTuple):
@@ -52,11 +59,11 @@ class Events(NamedTuple):
     def found(self, units: Floats) -> list[Iterable[Found]]:
         """For each window, whose values are in those units."""
         found: list[Iterable[Found]] = [() for _ in units]
-        for almanac, windows, terms, bases, own_units in self.parts:
+        for almanac, windows, terms, bases, multiplies, own_units in self.parts:
             for place in np.flatnonzero(terms.counts).tolist():
                 window = windows[place]
-                multiplies, unit = bool(self.effect.multiplies[window]), units[window] * own_units[place]
-                found[window] = FoundEvents(almanac, taken(terms, place), bases[place], multiplies, unit)
+                scale = bases[place], bool(multiplies[place]), units[window] * own_units[place]
+                found[window] = FoundEvents(almanac, taken(terms, place), *scale)
         return found
 
 
@@ -89,19 +96,14 @@ def find_events(
         some, own = windows.select(chosen)
         periods, periods_ahead = calendars.periods[rows[own]], calendars.periods[rows_ahead[chosen]]
         days = gathered(some, values[own], observed[own], periods, periods_ahead.max(axis=1, initial=0))
-        common = calendars.commons.get(key)
-        terms, bases, effects, variances = _fitted(almanac, days, calendars.own_events[series[chosen]], common)
-        multiplies = days.scale.in_logs | ~np.isnan(bases)
-        units = np.where(multiplies, 1.0, days.scale.units)
-        effects, variances = effects * days.windows.each(units), variances * days.windows.each(units**2)
+        part, found = _fitted(almanac, chosen, days, calendars.own_events[series[chosen]], calendars.commons.get(key))
         places, places_ahead = periods + some.each(days.starts), periods_ahead + days.starts[:, None]
-        if almanac.day_off_flags.size:
-            usual = _of_days_off(almanac, days, terms, bases) * days.windows.each(units)
-            days_off.past[own], days_off.ahead[chosen], effects = usual[places], usual[places_ahead], effects - usual
-        effect.past[own], effect.ahead[chosen] = effects[places], effects[places_ahead]
-        effect.multiplies[chosen], variance_ahead[chosen] = multiplies, variances[places_ahead]
-        is_spent[own] = some.each(days.scale.multiplies & ~multiplies) & (effect.past[own] != 0)
-        parts.append(_Part(almanac, chosen, terms, bases, units))
+        for whole, by_period in ((days_off, found.of_days_off), (effect, found.of_events)):
+            whole.past[own], whole.ahead[chosen] = by_period[places], by_period[places_ahead]
+        effect.multiplies[chosen], variance_ahead[chosen] = part.multiplies, found.variances[places_ahead]
+        # In a series that sells only at its events, what those leave over would hide the zeros around them.
+        is_spent[own] = some.each(days.scale.multiplies & ~part.multiplies) & (effect.past[own] != 0)
+        parts.append(part)
     is_spent |= (values <= 0) & windows.each(effect.multiplies) & (effect.past + days_off.past < np.log(_CLOSED))
     return Events(days_off, effect, variance_ahead, is_spent, parts)
 
@@ -119,9 +121,8 @@ def gathered(windows: Windows, values: Floats, observed: Bools, periods: Ints, l
 
 
 def _fitted(
-    almanac: Almanac, days: Gathered, own_events: Ints, common: Common | None
-) -> tuple[Terms, Floats, Floats, Floats]:
-    """The windows' terms and bases, and each period's effect and its variance."""
+    almanac: Almanac, chosen: Ints, days: Gathered, own_events: Ints, common: Common | None
+) -> tuple[_Part, _ByPeriod]:
     windows, scale, spans = days.windows, days.scale, almanac.spans
     leaps = np.zeros(len(scale.values))
     if spans.months == 1:
@@ -134,16 +135,21 @@ def _fitted(
     search = Search(almanac, sample, terms)
     # Among many zeros, chance makes too many events.
     may_find = (search.seen >= MIN_PERIODS) & (scale.in_logs | (spans.usual_days == 1) | ~scale.multiplies)
-    chosen = np.flatnonzero(may_find | almanac.is_informed | (terms.counts > 0))
-    search.run(chosen, tries_lags=spans.lag > 0 and not common, is_zero=scale.is_zero)
+    searched = np.flatnonzero(may_find | almanac.is_informed | (terms.counts > 0))
+    search.run(searched, tries_lags=spans.lag > 0 and not common, is_zero=scale.is_zero)
+
     bases = bases_of(windows, scale, search.fitted.effects)
-    effects, variances = unscaled(search.fitted.effects, search.fitted.variances, windows.each(bases))
-    return terms, bases, effects + leaps, variances
+    multiplies = scale.in_logs | ~np.isnan(bases)
+    part = _Part(almanac, chosen, terms, bases, multiplies, np.where(multiplies, 1.0, scale.units))
+    bases, units = windows.each(bases), windows.each(part.units)
+    effects, variances = unscaled(search.fitted.effects, search.fitted.variances, bases)
+    of_days_off = unscaled(_of_days_off(almanac, days, terms), variances, bases)[0]
+    return part, _ByPeriod(of_days_off * units, (effects - of_days_off) * units + leaps, variances * units**2)
 
 
-def _of_days_off(almanac: Almanac, days: Gathered, terms: Terms, bases: Floats) -> Floats:
+def _of_days_off(almanac: Almanac, days: Gathered, terms: Terms) -> Floats:
     """Each period's effect from the first events alone, which all public holidays share."""
-    flags = almanac.day_off_flags
-    sizes = (terms.sizes[..., None] * (terms.events[..., None] == np.arange(flags.shape[1]))).sum(axis=1)
-    effects = (flags[days.periods] * days.windows.each(sizes)).sum(axis=1)
-    return unscaled(effects, np.zeros(len(effects)), days.windows.each(bases))[0]
+    effects = np.zeros(len(days.periods))
+    for event, is_set in enumerate(almanac.day_off_flags):
+        effects += is_set[days.periods] * days.windows.each((terms.sizes * (terms.events == event)).sum(axis=1))
+    return effects

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Floats, Ints
-from yoin.forecasting.preprocessing.calendar.almanac import Almanac, Kind
+from yoin.forecasting.preprocessing.calendar.almanac import Almanac
+from yoin.forecasting.preprocessing.calendar.catalogue import Kind
 from yoin.forecasting.preprocessing.calendar.scales import unscaled
 from yoin.forecasting.preprocessing.calendar.shapes import BEFORE, WIDTH
 from yoin.forecasting.preprocessing.calendar.terms import Terms

@@ -3,6 +3,7 @@
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.ragged import mapped
 from yoin._simd.lanes import LANES
 from yoin.forecasting.preprocessing.calendar.accidents import accidents
 from yoin.forecasting.preprocessing.calendar.almanac import Almanac
@@ -30,19 +31,18 @@ class Search:
         self.almanac, self.sample, self.terms = almanac, sample, terms
         windows, rows = Windows(np.diff(sample.offsets)), len(sample.values)
         self.seen = windows.sum(sample.is_seen).astype(np.int64)
-        self.backgrounds = np.clip(
-            self.seen // 2 - 1, 1, almanac.periods.background.shape[1]
-        )  # as many as each affords
+        # The background's regressors that each window can afford.
+        self.backgrounds = np.clip(self.seen // 2 - 1, 1, almanac.periods.background.shape[1])
         self.least_scales = _LEAST_SCALE * np.sqrt(windows.sum(sample.values**2) / np.maximum(self.seen, 1)) + 1e-9
         self.noise = Noise(np.full(len(windows), FIRST_GUESS), self.least_scales.copy())
-        self.fitted, self.pulls = Fitted(*np.zeros((3, rows)), np.zeros(len(windows))), np.zeros((2, rows))
+        self.fitted = Fitted(np.zeros(rows), np.zeros(rows), np.zeros(rows), np.zeros(len(windows)))
+        self.pulls = np.zeros((2, rows))
 
     def run(self, everyone: Ints, tries_lags: bool, is_zero: Bools) -> None:
-        """Leave the shrunk terms and their effects in place.
+        """Search those windows, and leave the shrunk terms and their effects in place.
 
         `is_zero` marks the rows whose value only stands in for a zero.
         """
-        terms = self.terms
         self._regress(everyone)
         self._refit_noise(everyone)
         if len(rows := accidents(self.almanac, self.sample, self.pulls[0], self.fitted.residuals)):
@@ -57,7 +57,7 @@ class Search:
             self._refit_noise(active)
             active = self._round(active)
 
-        found = np.flatnonzero(terms.counts)
+        found = np.flatnonzero(self.terms.counts)
         # A zero that no closure explains is a gap, and would drag down whichever event it fell in.
         self.sample.is_seen[is_zero & (self.fitted.effects > _CLOSED)] = False
         self._regress(found, robustly=True)
@@ -78,7 +78,7 @@ class Search:
         """Read each week's date as its first day and as its last, and keep the reading that explains more."""
         terms, lags = self.terms, self.sample.lags
         self._round(everyone)
-        usual, usual_margins = Terms(*(table.copy() for table in terms)), self._margins()
+        usual, usual_margins = mapped(np.copy, terms), self._margins()
         # Where nothing shows, only what the user named can gain by the other reading: a shape would find the rest.
         tried = everyone if self.almanac.is_informed else np.flatnonzero(terms.counts)
         terms.keep(tried, np.zeros((len(tried), MAX_TERMS), np.bool_))

@@ -1,4 +1,4 @@
-"""Recurrent networks that learn without backpropagation."""
+"""Forecasts of time series with no tuning, and recurrent networks that learn without backpropagation."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -83,6 +83,7 @@ def mackey_glass(steps: int, *, delay: float = 17.0, dt: float = 1.0, random_sta
     Returns
     -------
     ndarray of shape (steps,)
+        The values of $x$.
 
     Examples
     --------
@@ -171,6 +172,7 @@ def kuramoto_sivashinsky(
     Returns
     -------
     ndarray of shape (steps, points)
+        The field $u$, with a row for each time.
 
     References
     ----------

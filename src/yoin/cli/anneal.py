@@ -19,7 +19,7 @@ def anneal(
     seed: options.Seed = 0,
     out: options.Out = None,
 ) -> None:
-    """Find a large cut of a graph by simulated annealing, and write each node's side."""
+    """Find a large cut of a graph by simulated annealing. The output has each node's side."""
     check_outputs({"--out": out}, {"the input": file})
     from yoin.hopfield.problems import MAX_SPINS
     from yoin.io.graphs import read_graph

@@ -44,7 +44,7 @@ def classify(
     save: options.Save = None,
     model: Annotated[Path | None, option("Label FILE with a saved classifier.", "FILE")] = None,
 ) -> None:
-    """Learn a table's labels with a GeneRec network, report its held-out accuracy, and label every row."""
+    """Learn a table's labels with a GeneRec network. It prints its held-out accuracy, and labels every row."""
     check_outputs({"--out": out, "--plot": plot, "--save": save}, {"the input": file, "--model": model})
     import numpy as np
     import pandas as pd

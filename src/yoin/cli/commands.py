@@ -30,7 +30,7 @@ _PARAMETERS = {
 }
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (with_shared_options(forecast), with_shared_options(evaluate), generate, recall, anneal, classify, demo):
+for command in (with_shared_options(forecast), with_shared_options(evaluate), demo, generate, recall, anneal, classify):
     app.command()(with_paths_expanded(command))
 
 
@@ -45,7 +45,16 @@ def _options(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Recurrent networks that learn without backpropagation."""
+    """Forecast time series from a CSV or Excel file, with no tuning.
+
+    \b
+      yoin forecast sales.csv --out next.csv --report report.html
+      yoin evaluate sales.csv    # how well it would have done in the past
+      yoin demo                  # with no file at hand
+
+    The other commands train small recurrent networks, which learn without backpropagation.
+    `yoin COMMAND --help` lists a command's options.
+    """
     group: Any = context.command
     parameters = group.get_command(context, context.invoked_subcommand).params
     options = {

@@ -47,7 +47,7 @@ def forecast(
     replace: Annotated[bool, Option("--replace", help="With --model: doubtful rows are corrections.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Let --save replace a model that has other rows.")] = False,
 ) -> None:
-    """Forecast the series in a file. The forecast goes to standard output, and a report to standard error."""
+    """Forecast the series in a file. The forecast goes to standard output, and a summary to standard error."""
     outputs = given.outputs | {"--backtest": backtest, "--components": components, "--save": save}
     outputs |= {"--anomalies": anomalies, "--effects": effects}
     check_outputs(outputs, given.inputs_by_option | {"--model": model, "--adjust": adjust})

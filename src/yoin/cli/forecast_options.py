@@ -61,7 +61,7 @@ class ForecastOptions:
     out: options.Out = None
     plot: options.Plot = None
     report: options.Report = None
-    as_json: Annotated[bool, Option("--json", help="Print the result and the report as JSON.")] = False
+    as_json: Annotated[bool, Option("--json", help="Print the result and the summary as JSON.")] = False
 
     def __post_init__(self) -> None:
         self.out = None if str(self.out) == "-" else self.out

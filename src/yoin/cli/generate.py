@@ -45,7 +45,7 @@ def generate(
     save: options.Save = None,
     model: Annotated[Path | None, option("Generate from a saved network, in place of FILE.", "FILE")] = None,
 ) -> None:
-    """Teach a chaotic network the signal in a file by FORCE, and continue it. With no file, do a standard run."""
+    """Teach a FORCE network a signal, and continue it. With no file, do the reference run."""
     check_outputs({"--out": out, "--plot": plot, "--save": save}, {"the input": file, "--model": model})
     if file and model:
         raise InputError("Give a file to learn or a --model to run, not both.")

@@ -64,5 +64,5 @@ Separator = Annotated[str | None, option("What parts the cells, if it is found w
 Seed = Annotated[int, option("Seeds everything that is random; 0 by default.", "N")]
 Out = Annotated[Path | None, option("Write the result here, not to standard output.", "FILE")]
 Plot = Annotated[Path | None, option("Draw the result: png, svg or pdf.", "FILE.png")]
-Report = Annotated[Path | None, option("Write a page that opens offline and can be mailed.", "FILE.html")]
+Report = Annotated[Path | None, option("Write the report, a page that opens offline and can be mailed.", "FILE.html")]
 Save = Annotated[Path | None, option("Save the model.", "FILE")]

@@ -100,7 +100,7 @@ def picture_bytes(figure: "Figure", path: Path) -> bytes:
     return buffer.getvalue()
 
 
-def deliver(result: bytes, out: Path | None, files: dict[Path, bytes], report: Iterable[str] = ()) -> None:
+def deliver(result: bytes, out: Path | None, files: dict[Path, bytes], summary: Iterable[str] = ()) -> None:
     """Write `files`, and `result` to `out` or else to standard output. If any of it fails, no file is replaced."""
     from yoin.io.atomic import replacing
 
@@ -109,7 +109,7 @@ def deliver(result: bytes, out: Path | None, files: dict[Path, bytes], report: I
     with replacing(files):
         if out not in files:
             print_result(result)
-    say(*report)
+    say(*summary)
     if len(files) <= _MAX_NAMED:
         say(*(f"Wrote {path}." for path in files))
     else:

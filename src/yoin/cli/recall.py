@@ -57,7 +57,7 @@ def recall(
     ] = None,
     plot: options.Plot = None,
 ) -> None:
-    """Store patterns in a Hopfield memory, and restore damaged ones. With no files, the patterns are random."""
+    """Restore damaged patterns with a Hopfield memory. With no files, the patterns are random."""
     import numpy as np
 
     from yoin._base.checks import whole_number

@@ -11,7 +11,7 @@ from yoin.io.text import printable
 
 
 def say(*lines: str) -> None:
-    """A report that cannot be given is no reason to lose the result."""
+    """A summary that cannot be given is no reason to lose the result."""
     with suppress(OSError), _writing(sys.stderr, "standard error") as stream:
         stream.writelines(f"{printable(line)}\n" for line in lines)
 

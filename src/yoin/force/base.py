@@ -250,6 +250,7 @@ class ForceModel(SignalGenerator):
         Returns
         -------
         self
+            The fitted model.
 
         Raises
         ------

@@ -148,6 +148,7 @@ class InnateNetwork(SignalGenerator):
         Returns
         -------
         self
+            The fitted model.
 
         Raises
         ------

@@ -198,6 +198,7 @@ class Forecaster(BaseEstimator):
         Returns
         -------
         self
+            The fitted model.
         """
         names = {"time": time, "target": target, "id": id, "inputs": inputs, "observed": observed}
         source = source_of(self, y, X, names)
@@ -225,6 +226,7 @@ class Forecaster(BaseEstimator):
         Returns
         -------
         self
+            The model, which has learned from these too.
         """
         check_is_fitted(self, "fitted_")
         settings = self._settings(self.seed_)
@@ -303,7 +305,7 @@ class Forecaster(BaseEstimator):
         by: str | None = None,
         adjust: Data | None = None,
     ) -> Results:
-        """The same forecast as `forecast`, with all that its report and its pictures show."""
+        """The same forecast as `forecast`, with all that its summary, its report and its pictures show."""
         check_is_fitted(self, "fitted_")
         request = Request(
             checked_levels(self.level if level is None else level),

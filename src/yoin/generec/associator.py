@@ -125,6 +125,7 @@ class Associator(BaseEstimator, ABC):
         Returns
         -------
         Settling
+            The activities in each phase, which `yoin.plot.settling` draws.
         """
         check_is_fitted(self, "n_iter_")
         inputs = input_patterns(self, X, reset=False)

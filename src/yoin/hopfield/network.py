@@ -135,6 +135,7 @@ class HopfieldNetwork(BaseEstimator):
         Returns
         -------
         self
+            The fitted model.
         """
         return self.partial_fit(patterns)
 
@@ -152,6 +153,7 @@ class HopfieldNetwork(BaseEstimator):
         Returns
         -------
         self
+            The model, which has learned from these too.
         """
         if hasattr(self, "memory_"):
             stored = np.concatenate([self.patterns_, self._rows("patterns", patterns).reshape(-1, *self.coding_.shape)])

@@ -38,8 +38,11 @@ class Ridge(MultiOutputMixin, RegressorMixin, BaseEstimator):
     Attributes
     ----------
     coef_ : ndarray of shape (outputs, features) or (features,)
+        The weights $w$.
     intercept_ : ndarray of shape (outputs,) or float
+        The constant $c$.
     ridge_ : ndarray of shape (outputs,) or float
+        The penalty $\lambda$ that was used.
 
     References
     ----------
@@ -66,12 +69,14 @@ class Ridge(MultiOutputMixin, RegressorMixin, BaseEstimator):
         Parameters
         ----------
         X : array-like of shape (rows, features)
+            The rows to learn from.
         y : array-like of shape (rows, outputs) or (rows,)
             Rows with a NaN are skipped.
 
         Returns
         -------
         self
+            The fitted model.
         """
         return self.partial_fit(X, y)
 

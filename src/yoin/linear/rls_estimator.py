@@ -86,6 +86,7 @@ class RLS(MultiOutputMixin, RegressorMixin, BaseEstimator):
         Returns
         -------
         self
+            The fitted model.
         """
         features = self._features(X, reset=True)
         self.target_names_ = column_names(y)
@@ -105,6 +106,7 @@ class RLS(MultiOutputMixin, RegressorMixin, BaseEstimator):
         Returns
         -------
         self
+            The model, which has learned from these too.
         """
         if not hasattr(self, "sums_"):
             return self.fit(X, y)
@@ -121,6 +123,7 @@ class RLS(MultiOutputMixin, RegressorMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (rows,) or (rows, outputs)
+            One prediction for each row.
         """
         if not hasattr(self, "sums_"):  # scikit-learn's check takes longer than a row's prediction
             check_is_fitted(self, "sums_")

@@ -79,6 +79,7 @@ def capacity(
     Returns
     -------
     Capacity
+        The capacity for each target, and its sums.
 
     References
     ----------
@@ -149,6 +150,7 @@ def memory_capacity(
     Returns
     -------
     float
+        The sum $MC$.
 
     Examples
     --------

@@ -22,6 +22,7 @@ def nrmse(actual: ArrayLike, predicted: ArrayLike) -> float:
     Returns
     -------
     float
+        0 is exact, and 1 is no better than the mean.
 
     Examples
     --------
@@ -47,6 +48,7 @@ def smape(actual: ArrayLike, predicted: ArrayLike) -> float:
     Returns
     -------
     float
+        A percentage, from 0 to 200.
 
     Examples
     --------
@@ -76,6 +78,7 @@ def mase(actual: ArrayLike, predicted: ArrayLike, history: ArrayLike, *, season:
     Returns
     -------
     float
+        Below 1, the error is less than the naive forecast's in the history.
 
     Examples
     --------
@@ -114,6 +117,7 @@ def valid_prediction_time(
     Returns
     -------
     float
+        The time, in the unit of `dt`.
 
     Examples
     --------

@@ -26,6 +26,7 @@ def phases(result: Phases) -> Figure:
     Returns
     -------
     Figure
+        A Matplotlib figure, which `savefig` writes to a file.
 
     Examples
     --------
@@ -71,6 +72,7 @@ def raster(run: Run, neurons: int = 100) -> Figure:
     Returns
     -------
     Figure
+        A Matplotlib figure, which `savefig` writes to a file.
 
     Examples
     --------
@@ -97,6 +99,7 @@ def eigenvalues(spectra: tuple[NDArray[np.number], NDArray[np.number]]) -> Figur
     Returns
     -------
     Figure
+        A Matplotlib figure, which `savefig` writes to a file.
 
     Examples
     --------

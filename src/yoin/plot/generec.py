@@ -70,6 +70,7 @@ def gradient_angles(angles: Floats) -> Figure:
     Returns
     -------
     Figure
+        A Matplotlib figure, which `savefig` writes to a file.
 
     Examples
     --------
@@ -91,6 +92,7 @@ def weight_angles(angles: Floats) -> Figure:
     Returns
     -------
     Figure
+        A Matplotlib figure, which `savefig` writes to a file.
 
     Examples
     --------
@@ -124,6 +126,7 @@ def confusion(counts: NDArray[np.integer[Any]], classes: Sequence[Any]) -> Figur
     Returns
     -------
     Figure
+        A Matplotlib figure, which `savefig` writes to a file.
 
     Examples
     --------

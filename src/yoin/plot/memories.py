@@ -30,6 +30,7 @@ def recall(result: Recall, wanted: ArrayLike | None = None) -> Figure:
     Returns
     -------
     Figure
+        A Matplotlib figure, which `savefig` writes to a file.
 
     Examples
     --------

@@ -74,6 +74,7 @@ def next_symbols(model: "PredictiveNetwork", symbols: Symbols) -> Figure:
     Returns
     -------
     Figure
+        A Matplotlib figure, which `savefig` writes to a file.
 
     Examples
     --------
@@ -112,6 +113,7 @@ def patterns(rows: ArrayLike, shape: tuple[int, int], columns: int = 10) -> Figu
     Returns
     -------
     Figure
+        A Matplotlib figure, which `savefig` writes to a file.
 
     Examples
     --------

@@ -80,13 +80,19 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
     Attributes
     ----------
     classes_ : ndarray of shape (classes,)
+        The labels, in sorted order.
     reservoir_ : Reservoir, NVAR or list of those
+        The fitted copy.
     pooling_ : str
         The one in use, or "step".
     thresholds_ : ndarray of shape (units, thresholds)
+        Each unit's thresholds $\theta$.
     ridge_ : float
+        The penalty that was used.
     coef_ : ndarray of shape (classes, pooled features)
+        The readout's weights.
     intercept_ : ndarray of shape (classes,)
+        The readout's constants.
 
     References
     ----------
@@ -132,13 +138,16 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         Parameters
         ----------
         X : list of array-like of shape (time, channels)
+            One array for each sequence. Their lengths may differ.
         y : array-like of shape (sequences,), or list of array-like of shape (time,)
+            A label for each sequence, or one for each of its steps.
         sample_weight : array-like of shape (sequences,), optional
             How many times each sequence's errors count. One with a weight of 0 is left out.
 
         Returns
         -------
         self
+            The fitted model.
         """
         return self.partial_fit(X, y, sample_weight=sample_weight)
 
@@ -158,6 +167,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         Returns
         -------
         self
+            The model, which has learned from these too.
         """
         first = not self.__sklearn_is_fitted__()
         sequences = self._sequences(X, reset=first)
@@ -195,6 +205,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         Parameters
         ----------
         X : list of array-like of shape (time, channels)
+            One array for each sequence. Their lengths may differ.
 
         Returns
         -------
@@ -211,6 +222,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         Parameters
         ----------
         X : list of array-like of shape (time, channels)
+            One array for each sequence. Their lengths may differ.
 
         Returns
         -------
@@ -227,6 +239,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         Parameters
         ----------
         X : list of array-like of shape (time, channels)
+            One array for each sequence. Their lengths may differ.
 
         Returns
         -------
@@ -246,10 +259,12 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         X, y
             As for `fit`.
         sample_weight : array-like of shape (sequences,), optional
+            How much each sequence counts.
 
         Returns
         -------
         float
+            The accuracy, from 0 to 1.
         """
         found = self.predict(X)
         if not isinstance(found, list):

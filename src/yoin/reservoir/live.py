@@ -46,6 +46,7 @@ class StateStream:
         Returns
         -------
         ndarray of shape (units,) or (rows, units)
+            The state after each row.
         """
         values = row if type(row) is np.ndarray else as_numbers("row", row, self._names)
         if values.shape not in self._one_row_shapes:

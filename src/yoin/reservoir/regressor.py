@@ -92,9 +92,13 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         The search's error on held-out rows, in standard deviations of the targets, for the best "reservoir" and the
         best "linear" model. It is that of a simulation from the inputs, or for next rows that of one step.
     coef_ : ndarray of shape (outputs, units) or (units,)
+        The readout's weights, $W_{out}$.
     intercept_ : ndarray of shape (outputs,) or float
+        The readout's constant, $c$.
     ridge_ : ndarray of shape (outputs,) or float
+        The penalty $\lambda$ that was used.
     washout_ : int
+        How many rows at the start of each sequence the readout did not learn from.
     state_ : ndarray of shape (units,)
         The state at the end of training. After `fit(x)`, it has taken all rows but the last. With feedback, the
         last outputs follow the units.
@@ -157,6 +161,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         Parameters
         ----------
         X : array-like of shape (time, features), or a list of those
+            The inputs, at evenly spaced times. A list holds separate sequences.
         y : array-like of shape (time, outputs), or a list of those, optional
             Rows with a NaN are skipped. By default each row's target is the next row of X.
         inputs : float or array-like of shape (time, columns), or a list of those, optional
@@ -166,6 +171,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         Returns
         -------
         self
+            The fitted model.
         """
         return self.partial_fit(X, y, inputs=inputs)
 
@@ -185,6 +191,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         Returns
         -------
         self
+            The model, which has learned from these too.
         """
         first, several = not self.__sklearn_is_fitted__(), is_several(X)
         continues = not (first or new_sequence or several)
@@ -238,6 +245,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         Parameters
         ----------
         X : array-like of shape (time, features), or a list of those
+            The inputs, with the columns that `fit` had.
         state : array-like of shape (units,) or (sequences, units), optional
             The state before the first row, such as `state_`. By default it is zero, and until it has settled the
             outputs come from start-up readouts, which the first such call fits. A model with feedback starts at rest.
@@ -250,6 +258,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         Returns
         -------
         outputs : ndarray of shape (time, outputs) or (time,), or a list of those
+            One row for each row of X.
         state : ndarray
             With `return_state`, what to pass as `state` to continue.
         """
@@ -279,10 +288,12 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         X, y, inputs
             As for `fit`.
         sample_weight : array-like of shape (time,), or a list of those, optional
+            How much each row counts.
 
         Returns
         -------
         float
+            1 is exact, and 0 is no better than the mean.
         """
         predictor, several, series = self._predictor(), is_several(X), input_sequences(self, X, reset=False)
         rows = self.columns_.input_rows(series, inputs, several)
@@ -318,6 +329,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         Parameters
         ----------
         steps : int
+            How many rows to make.
         history : array-like of shape (time, features), optional
             Rows like X's, which the new ones follow. By default they follow the end of training.
         inputs : float or array-like of shape (steps, columns), optional
@@ -330,6 +342,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         Returns
         -------
         ndarray of shape (steps, outputs) or (steps,)
+            The new rows, in the units of X.
 
         Raises
         ------

@@ -160,6 +160,7 @@ class Results:
         Parameters
         ----------
         paths : int, default=1000
+            How many futures to draw for each series.
 
         Returns
         -------

@@ -73,6 +73,7 @@ class BoltzmannModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         Returns
         -------
         ndarray of shape (n_samples, n_components)
+            The probabilities, with a column for each hidden unit.
         """
         check_is_fitted(self, "mean_")
         return self._hidden_means(input_patterns(self, X, reset=False))

@@ -121,6 +121,7 @@ class BoltzmannMachine(BoltzmannModel):
         Returns
         -------
         self
+            The fitted model.
         """
         patterns, procedure = input_patterns(self, X, reset=True), one_of("procedure", self.procedure, _USUAL_NOISE)
         given_rate = _USUAL_RATE[procedure] if is_auto(self.learning_rate) else self.learning_rate

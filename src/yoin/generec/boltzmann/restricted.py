@@ -109,6 +109,7 @@ class RestrictedBoltzmannMachine(BoltzmannModel):
         Returns
         -------
         self
+            The fitted model.
         """
         rows, hidden = input_patterns(self, X, reset=True), whole_number("n_components", self.n_components)
         (count, visible), size = rows.shape, self._batch_size()

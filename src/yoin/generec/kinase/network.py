@@ -108,6 +108,7 @@ class KinaseNetwork(Associator):
         Returns
         -------
         self
+            The fitted model.
         """
         if Y is None:
             raise InputError("Y is None: give the output pattern that each row of X should lead to.")

@@ -146,6 +146,7 @@ class GeneRecModel(BaseEstimator, ABC):
         Returns
         -------
         self
+            The fitted model.
         """
         examples = self._begin(X, y, sample_weight, None)
         descent = self._descent(examples, is_one_pass=False)

@@ -146,6 +146,7 @@ class GeneRecClassifier(ClassifierMixin, GeneRecModel):
         Returns
         -------
         self
+            The model, which has learned from these too.
         """
         return self._continue(X, y, sample_weight, classes)
 
@@ -257,6 +258,7 @@ class GeneRecRegressor(MultiOutputMixin, RegressorMixin, GeneRecModel):
         Returns
         -------
         self
+            The model, which has learned from these too.
         """
         return self._continue(X, y, sample_weight, None)
 

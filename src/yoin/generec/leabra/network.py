@@ -152,6 +152,7 @@ class LeabraNetwork(Associator):
         Returns
         -------
         self
+            The fitted model.
         """
         inputs = input_patterns(self, X, reset=True)
         self._continue(inputs, self._begin(inputs, Y), whole_number("max_iter", self.max_iter))
@@ -172,6 +173,7 @@ class LeabraNetwork(Associator):
         Returns
         -------
         self
+            The model, which has learned from these too.
         """
         is_new = not hasattr(self, "wiring_")
         inputs = input_patterns(self, X, reset=is_new)

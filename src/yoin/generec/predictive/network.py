@@ -125,6 +125,7 @@ class PredictiveNetwork(BaseEstimator):
         Returns
         -------
         self
+            The fitted model.
         """
         codes = self._begin(symbols, classes)
         if len(codes) < 2:
@@ -157,6 +158,7 @@ class PredictiveNetwork(BaseEstimator):
         Returns
         -------
         self
+            The model, which has learned from these too.
         """
         if hasattr(self, "weights_"):
             codes = np.concatenate([self._codes("last_symbol_", self.last_symbol_), self._codes("symbols", symbols)])

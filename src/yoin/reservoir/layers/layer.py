@@ -32,11 +32,14 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : array-like of shape (time, features), or a list of those
+            The inputs. A list holds separate sequences.
         y : ignored
+            It is there for scikit-learn's pipelines.
 
         Returns
         -------
         self
+            The fitted model.
         """
         self._set_up(input_sequences(self, X, reset=True))
         return self
@@ -82,6 +85,7 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Returns
         -------
         states : ndarray of shape (time, units), or a list of those
+            One row for each row of X.
         state : ndarray
             With `return_state`, what to pass as `state` to continue.
         """

@@ -86,8 +86,11 @@ class Reservoir(Layer):
     weights_ : scipy.sparse.csr_array of shape (units, units)
         $A$. Edits to this and the next three take effect at the next call.
     input_weights_ : ndarray of shape (units, features)
+        $W_{in}$, the weights from the inputs.
     bias_ : ndarray of shape (units,)
+        $b$, each unit's constant input.
     leak_ : ndarray of shape (units,)
+        $\alpha$, how far each unit moves in one step.
 
     References
     ----------

@@ -45,6 +45,7 @@ class Verdict:
     Attributes
     ----------
     kind : {"good", "fair", "poor"}
+        The verdict in one word.
     text : str
         One line, such as "It beat the simple rules".
     findings : list of str

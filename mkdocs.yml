@@ -1,5 +1,5 @@
 site_name: yoin
-site_description: Recurrent networks that learn without backpropagation
+site_description: Forecast time series from a file, and build recurrent networks that learn without backpropagation
 use_directory_urls: false  # so that the site opens from its files, with no server
 
 nav:
@@ -65,11 +65,20 @@ theme:
   name: material
   font: false  # or each page would fetch them from the network
   palette:
-    primary: blue grey
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: blue grey
+      toggle: {icon: material/weather-night, name: Switch to dark mode}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: blue grey
+      toggle: {icon: material/weather-sunny, name: Switch to light mode}
   features: [content.code.copy, navigation.footer, navigation.tabs, navigation.tabs.sticky]
 extra_css: [site/style.css]
+extra:
+  polyfills: [search/worker_source.js, site/search.js]  # the only scripts that load before the theme's
 
-hooks: [docs/site/equations.py]
+hooks: [docs/site/equations.py, docs/site/search.py]
 exclude_docs: |
   site/*.py
   __pycache__/
@@ -85,7 +94,8 @@ markdown_extensions:
       permalink: true
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-,:;!?=\[\]()"`/]+|\.(?!\d)'
   - mkdocstrings:
       handlers:
         python:

@@ -1,0 +1,76 @@
+"""The built manual in headless Chromium, opened from its files."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+ROOT = Path(__file__).resolve().parent.parent
+BROWSER = os.environ.get("YOIN_TEST_BROWSER") or shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not BROWSER, reason="Chromium is not installed")
+PHONE = {"width": 375, "height": 700}
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "-q", "-d", folder], cwd=ROOT, check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER)
+
+
+def opened(browser, path, **options):
+    page = browser.new_page(offline=True, **options)
+    page.goto(path.as_uri())
+    return page
+
+
+def test_the_search_finds_the_page_that_answers(site, browser):
+    page = opened(browser, site / "index.html")
+    answers = {
+        "--holidays": "forecasting",
+        "Excel": "files",
+        "update a saved model": "daily-job",
+        "Leabra": "two-phase",
+    }
+    for query, answer in answers.items():
+        page.fill(".md-search__input", query)
+        page.press(".md-search__input", "End")  # the theme searches when a key is released
+        first_three = page.locator(".md-search-result__item:nth-child(-n + 3)")
+        expect(first_three.locator(f"a[href*='{site.name}/{answer}.html']").first).to_be_attached()
+
+
+def test_the_reference_describes_each_entry_and_copies_no_prompt(site, browser):
+    for path in sorted((site / "api").glob("*.html")):
+        page = opened(browser, path)
+        entries = page.locator("li.doc-section-item").evaluate_all(
+            "items => items.map(item => [item.textContent, item.querySelector('.doc-md-description').textContent])"
+        )
+        assert [" ".join(entry.split()) for entry, description in entries if not description.strip()] == [], path.name
+        page.close()
+    page = opened(browser, site / "api" / "forecasting.html")
+    page.evaluate("addEventListener('copy', event => window.copied = event.target.value)")
+    page.locator(".highlight", has_text=">>> import yoin").first.locator("button").click()
+    copied = page.evaluate("copied")
+    assert "import yoin" in copied
+    assert ">>>" not in copied
+
+
+def test_on_a_phone_no_equation_is_out_of_reach_and_dark_mode_is_followed(site, browser):
+    for name in ("force.html", "hopfield.html", "method.html", "commands.html"):
+        page = opened(browser, site / name, viewport=PHONE, color_scheme="dark")
+        expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate")
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        assert page.locator(".equation math").evaluate_all("all => all.every(m => m.getBoundingClientRect().left >= 0)")
+        assert page.locator("article code").evaluate_all("all => all.every(code => code.getClientRects().length <= 1)")
+        page.close()

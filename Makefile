@@ -1,9 +1,10 @@
 PYTHON ?= python3
 DATA ?=
 BENCH ?=
+PAGES ?=
 QUICK = tests/cli/test_forecast.py tests/cli/test_daily_job.py tests/io tests/persistence tests/simd tests/timeseries
 
-.PHONY: demo test test-oldest lint docs bench pretrain
+.PHONY: demo test test-oldest lint docs pictures bench pretrain
 
 demo: .venv/installed
 	.venv/bin/yoin demo --report demo.html
@@ -23,6 +24,10 @@ lint: .venv/installed-dev
 # The variable only hides the theme's banner about its own future. Any warning about the site fails the build.
 docs: .venv/installed-dev
 	NO_MKDOCS_2_WARNING=1 .venv/bin/mkdocs build --strict
+
+# Runs the manual's pages and the examples, and keeps what they draw and print. PAGES may name some of them.
+pictures: .venv/installed-dev
+	.venv/bin/python docs/site/runs.py $(PAGES)
 
 bench: .venv-bench/installed
 	.venv-bench/bin/python benchmarks/run.py $(BENCH) $(if $(DATA),--data $(DATA))

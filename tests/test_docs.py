@@ -3,18 +3,16 @@
 import doctest
 import importlib
 import re
-import shlex
+import runpy
 from pathlib import Path
 
 import pytest
 
 import yoin
-from yoin.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-# These make the files that their commands read.
-WALK_THROUGHS = ("tutorial.md", "sales.md")
+RUNS = runpy.run_path(str(ROOT / "docs" / "site" / "runs.py"))
 MODULES_WITH_EXAMPLES = [
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
     for path in sorted((ROOT / "src").rglob("*.py"))
@@ -22,27 +20,23 @@ MODULES_WITH_EXAMPLES = [
 ]
 
 
-def run_commands(block):
-    for line in block.replace("\\\n", " ").splitlines():
-        program, *arguments = shlex.split(line, comments=True)
-        if program == "yoin":
-            with pytest.raises(SystemExit) as ending:
-                main(arguments)
-            assert ending.value.code == 0, line
-
-
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
-)
-def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", RUNS["pages_with_code"](), ids=lambda page: page.name)
+def test_the_code_on_a_page_runs_and_draws_its_pictures(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for language, block in re.findall(r"```(python|sh)\n(.*?)```", page.read_text(), re.DOTALL):
-        if language == "python":
-            exec(block, names)
-        elif page.name in WALK_THROUGHS:
-            run_commands(block)
-    assert "yoin" in names
+    text = RUNS["run_page"](page)
+    written = {path.stem for path in tmp_path.iterdir() if path.suffix in (".png", ".html")}
+    examples = "".join(script.read_text() for script in (ROOT / "examples").glob("*.py"))
+    assert set(re.findall(r"images/(\w+)\.png", text)) <= written | set(re.findall(r"(\w+)\.png", examples))
+
+
+def test_a_quote_is_taken_from_the_run_and_a_failed_command_stops_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = tmp_path / "page.md"
+    page.write_text('<!-- quote: data.csv, 1 line from "1958-04" -->\n```text\nstale\n```\n')
+    assert "```text\n1958-04" in RUNS["run_page"](page)
+    page.write_text("```sh\nyoin forecast absent.csv\n```\n")
+    with pytest.raises(RuntimeError, match="absent"):
+        RUNS["run_page"](page)
 
 
 @pytest.mark.parametrize("module", MODULES_WITH_EXAMPLES)
@@ -56,6 +50,8 @@ def test_the_examples_in_docstrings(module, tmp_path, monkeypatch):
 def test_the_api_reference_has_every_public_name():
     reference = "".join(page.read_text() for page in (ROOT / "docs" / "api").glob("*.md"))
     assert [name for name in yoin.__all__ if f"::: yoin.{name}\n" not in reference] == []
+    index = (ROOT / "docs" / "api" / "index.md").read_text()
+    assert [name for name in yoin.__all__ if f"#yoin.{name})" not in index] == []
 
 
 def test_the_command_reference_has_every_option():
@@ -75,6 +71,7 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
             target = (page.parent / path).resolve() if path else page
             assert target.exists(), (page.name, path)
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
-            assert not anchor or anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in anchors or f"::: {anchor}\n" in target.read_text(), (page.name, anchor)
             reached.add(target)
     assert {*PAGES[1:], *(ROOT / "docs" / "images").iterdir()} <= reached

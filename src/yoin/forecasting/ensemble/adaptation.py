@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Floats
-from yoin._base.ragged import mapped
+from yoin._base.ragged import taken
 from yoin.forecasting.ensemble.candidates import CandidateForecasts, GateForecast
 from yoin.forecasting.ensemble.knots import Knots
 from yoin.forecasting.gate.corrections import with_lateness
@@ -17,7 +17,7 @@ from yoin.forecasting.preprocessing.batch import Shared
 from yoin.forecasting.preprocessing.sharing import SharedSums
 from yoin.linear.bilinear import BilinearSums, bilinear_sums
 
-_RIDGE = 5e4  # so that a table needs some hundreds of series to move the gate far
+_RIDGE = 4e4  # so that a table needs some hundreds of series to move the gate far
 _ROWS_AN_ORIGIN = 6  # the steps of one forecast are worth about so many separate errors
 _MAX_STEPS = 24  # of each origin; further ones would repeat these
 _ROUNDING, _LIMIT = 0.5, 30.0  # in units of sigma: smaller errors count as squares, and larger ones as the limit
@@ -66,25 +66,26 @@ def panel_sums(
 
     `largest` is each series' largest value at any time, so that one that has hardly begun does not count for more.
     """
-    largest = np.repeat(largest, actual.shape[1])
-    gate, demand, shares, errors, actual = (
-        mapped(lambda array: array.reshape(-1, *array.shape[2:]), part)
-        for part in (candidates.gate, candidates.demand, shares, actual - median, actual)
+    # Neighbouring origins share most of their outcomes, so every other one teaches nearly as much.
+    readout = _readout_sums(*(taken(part, np.s_[:, ::2]) for part in (candidates.gate, shares, actual - median)))
+    demand, steps = candidates.demand, min(actual.shape[2], _DEMAND_REACH)
+    outcomes = (
+        np.where(np.isnan(actual), 0, [actual, demand.rates]) * demand.weights / (largest[:, None, None] + 1e-300)
     )
-    horizon = errors.shape[1]
-    steps = np.unique(np.linspace(0, horizon - 1, _MAX_STEPS).round().astype(np.int64))
-    targets = (errors / gate.sigma)[:, steps].clip(-_LIMIT, _LIMIT)
+    by_step = outcomes[..., :steps].sum(axis=(1, 2))
+    return PanelSums(readout, by_step @ _DEMAND_KNOTS.evidence(_DEMAND_REACH)[:, :steps].T, shared)
+
+
+def _readout_sums(gate: GateForecast, shares: Floats, errors: Floats) -> BilinearSums:
+    """For a ridge regression of the errors on the gate's directions, times its leading components."""
+    steps = np.unique(np.linspace(0, errors.shape[2] - 1, _MAX_STEPS).round().astype(np.int64))
+    targets = (errors / gate.sigma)[..., steps].clip(-_LIMIT, _LIMIT)
     # One round of reweighting makes least squares act much as least absolute errors does.
     weights = np.nan_to_num(min(1, _ROWS_AN_ORIGIN / len(steps)) / np.maximum(np.abs(targets), _ROUNDING))
     # Single precision is ample beside the ridge, and halves the work.
-    directions = np.multiply(gate.directions[:, steps], _reach(shares)[:, steps, None], dtype=np.float32)
-    features = with_lateness(directions, steps)
-    readout = bilinear_sums(_gates(gate.components), features, np.nan_to_num(targets), weights)
-
-    outcomes = np.where(np.isnan(actual), 0, [actual, demand.rates]) * demand.weights / (largest[:, None] + 1e-300)
-    steps_seen = min(horizon, _DEMAND_REACH)
-    by_step = outcomes[..., :steps_seen].sum(axis=1)
-    return PanelSums(readout, by_step @ _DEMAND_KNOTS.evidence(_DEMAND_REACH)[:, :steps_seen].T, shared)
+    directions = np.multiply(gate.directions[:, :, steps], _reach(shares)[:, :, steps, None], dtype=np.float32)
+    parts = _gates(gate.components), with_lateness(directions, steps), np.nan_to_num(targets), weights
+    return bilinear_sums(*(part.reshape(-1, *part.shape[2:]) for part in parts))
 
 
 def adaptation_from(sums: PanelSums | None) -> Adaptation:

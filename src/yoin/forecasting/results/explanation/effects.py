@@ -67,7 +67,7 @@ def effects_table(history: History, effects: list[Effect], request: Request) -> 
 
 def _of_inputs(history: History, series: int, findings: Findings, place: int) -> Iterator[Effect]:
     panel, multiplies = history.panel, findings.inputs_multiply[place]
-    if not panel.inputs.shape[1]:
+    if not panel.inputs.shape[1] or history.is_total[series]:  # a total's inputs are only the average of its parts'
         return
     sizes, errors, is_elasticity = (part[place] for part in findings.input_sizes)
     past = panel.inputs_of(series)[: history.lengths[series]]

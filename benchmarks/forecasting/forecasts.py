@@ -1,5 +1,6 @@
-"""The forecaster on public panels: accuracy beside version 0.2.0's, and CPU time beside statsforecast's."""
+"""The forecaster on public panels: its accuracy, and its CPU time beside statsforecast's."""
 
+import sys
 import time
 
 import numpy as np
@@ -9,17 +10,17 @@ from statsforecast.models import MSTL, AutoETS
 
 import yoin
 
-RELEASED = {  # the MASE and the pinball loss of 0.2.0
-    "M3 monthly": (0.820, 0.653),
-    "M3 quarterly": (1.052, 0.870),
-    "M1 monthly": (1.005, 0.822),
-    "Tourism monthly": (1.395, 1.145),
-    "Tourism quarterly": (1.477, 1.218),
-    "M4 hourly": (0.706, 0.573),
-    "hospital": (0.743, 0.592),
-    "aus_retail": (0.886, 0.719),
-    "tourism_hierarchy": (0.949, 0.750),
-    "nn5": (0.875, 0.742),
+RELEASED = {  # the MASE and the pinball loss of the last release, which no panel should fall far behind
+    "M3 monthly": (0.808, 0.640),
+    "M3 quarterly": (1.043, 0.845),
+    "M1 monthly": (1.002, 0.814),
+    "Tourism monthly": (1.321, 1.059),
+    "Tourism quarterly": (1.418, 1.143),
+    "M4 hourly": (0.680, 0.556),
+    "hospital": (0.726, 0.574),
+    "aus_retail": (0.866, 0.685),
+    "tourism_hierarchy": (0.936, 0.723),
+    "nn5": (0.821, 0.671),
 }
 OTHERS = ["M3 yearly", "M3 other", "M1 quarterly"]
 PEERS = {"M3 monthly": lambda: AutoETS(12), "M3 quarterly": lambda: AutoETS(4), "M4 hourly": lambda: MSTL([24, 168])}
@@ -30,21 +31,20 @@ def one_at_a_time(panel):
 
 
 def accuracy(panels):
-    print('| panel | MASE | 0.2.0 | pinball | 0.2.0 | 90% coverage | MASE alone | no reservoir | `season="auto"` |')
-    print("|---|---|---|---|---|---|---|---|---|")
-    ratios = []
+    print('| panel | MASE | pinball | 90% coverage | MASE alone | no reservoir | `season="auto"` |')
+    print("|---|---|---|---|---|---|---|")
+    figures = {}
     for name, panel in panels.items():
         mase, pinball, coverage = scores(panel, forecast(panel))
         variants = one_at_a_time(panel), forecast(panel, reservoir=False), forecast(panel, season="auto")
-        others = [scores(panel, variant).mase for variant in variants]
-        old = RELEASED.get(name)
-        before = [f"{value:.3f}" for value in old] if old else ["", ""]
-        cells = [f"{mase:.3f}", before[0], f"{pinball:.3f}", before[1], f"{coverage:.1%}"]
-        print(f"| {name} | {' | '.join(cells + [f'{value:.3f}' for value in others])} |", flush=True)
-        if old:
-            ratios.append([mase / old[0], pinball / old[1], *np.divide(others, old[0])])
-    mase, pinball, *others = (f"{mean:.3f}" for mean in np.exp(np.log(ratios).mean(axis=0)))
-    print(f"| geometric mean of the first ten, over 0.2.0's | {mase} | | {pinball} | | | {' | '.join(others)} |")
+        figures[name] = [mase, pinball, *(scores(panel, variant).mase for variant in variants)]
+        cells = [f"{value:.3f}" for value in figures[name]]
+        print(f"| {name} | {' | '.join([*cells[:2], f'{coverage:.1%}', *cells[2:]])} |", flush=True)
+    means = np.exp(np.log([figures[name] for name in RELEASED]).mean(axis=0))
+    cells = [f"{mean:.3f}" for mean in means]
+    print(f"| geometric mean of the first ten | {' | '.join([*cells[:2], '', *cells[2:]])} |")
+    ratios = means[:2] / np.exp(np.log(list(RELEASED.values())).mean(axis=0))
+    print("Over the last release's: MASE {:.3f}, pinball {:.3f}.".format(*ratios), file=sys.stderr)
 
 
 def cpu_seconds(job):

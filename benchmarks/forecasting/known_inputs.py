@@ -40,7 +40,7 @@ def tasks(data):
 
 
 def ours(task, end, **settings):
-    model = yoin.Forecaster(horizon=task.horizon, holidays=task.holidays, **settings)
+    model = yoin.Forecaster(horizon=task.horizon, holidays=task.holidays, point="median", **settings)
     if task.holidays:
         return model.fit(task.y[:end]).forecast()
     return model.fit(task.y[:end], X=task.inputs[:end]).forecast(X=task.inputs[end : end + task.horizon])

@@ -22,7 +22,8 @@ class Knots(NamedTuple):
         """(knots, horizon): 1 at the steps that each knot learns from."""
         steps, reaches = np.arange(1, horizon + 1), self.reaches(horizon)[:, None]
         is_early = reaches < max(self.first, self.least) + 1e-9
-        return 1.0 * ((steps < np.maximum(reaches, self.least) + 1e-9) & ((steps > reaches / self.ratio**2) | is_early))
+        is_within = steps < np.maximum(reaches, self.least) + 1e-9
+        return (is_within & ((steps > reaches / self.ratio**2) | is_early)).astype(np.float64)
 
     def interpolation(self, knots: int, horizon: int) -> Floats:
         """(horizon, knots): each step's share of each knot. Steps beyond the last knot keep to it."""

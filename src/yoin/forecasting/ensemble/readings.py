@@ -71,9 +71,9 @@ def readings_of(origins: Origins, scale: Floats, noise: Floats) -> Readings:
 def mixed(distribution: Distribution, readings: Readings) -> Distribution:
     """Its arrays are changed in place."""
     low, high = (np.broadcast_to(end, distribution.mean.shape).ravel() for end in (distribution.low, distribution.high))
-    columns = (np.ascontiguousarray(part).reshape(len(low), -1) for part in readings)
+    chances, factors, offsets = (np.ascontiguousarray(part).reshape(len(low), -1) for part in readings)
     mean, grid = distribution.mean.reshape(-1), distribution.grid.reshape(len(low), -1)
-    _mix(mean, grid, *columns, np.array(low), np.array(high), LEVELS, np.empty((3, 2 * len(LEVELS))))
+    _mix(mean, grid, chances, factors, offsets, np.array(low), np.array(high), LEVELS, np.empty((3, 2 * len(LEVELS))))
     return distribution._replace(mean=mean.reshape(distribution.mean.shape), grid=grid.reshape(distribution.grid.shape))
 
 

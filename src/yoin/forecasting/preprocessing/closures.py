@@ -63,7 +63,8 @@ def find_closures(windows: Windows, values: Floats, periods: Floats, horizon: in
         slots_ahead = slots_of((windows.lengths + phases)[:, None] + np.arange(horizon), period)
         for counted in (has_period, has_period & (back <= _RECENT_CYCLES * period)):
             # Any run of zeros fills some slots once. Only its return is evidence.
-            take(_chances(*counts(slots, round(period), counted), first_counts=False), slots, slots_ahead)
+            zeros, others = counts(slots, round(period), counted)
+            take(_chances(zeros, others, first_counts=False), slots, slots_ahead)
     for flag in flags:
         states = flag.past.astype(np.int64)
         zeros, others = counts(states, 2, np.ones_like(is_zero))

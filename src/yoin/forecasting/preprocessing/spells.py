@@ -45,7 +45,7 @@ def chance_of_lasting(prior: Spells, own: Spells, rows: Ints, ages: Ints, steps:
     def survival(lengths: Floats) -> Floats:
         return share + (1 - share) * np.exp(special.betaln(a, b + lengths - 1) - special.betaln(a, b))
 
-    return survival(ages[:, None] + steps) / survival(1.0 * ages[:, None])
+    return survival(ages[:, None] + steps) / survival(ages[:, None].astype(np.float64))
 
 
 def chance_of_being_whole(ages: Ints, shortfall: Floats | float) -> Floats:

@@ -75,7 +75,7 @@ def read_zeros(windows: Windows, values: Floats, periods: Floats, horizon: int) 
     share = (zeros[owners] - lengths + nearness) / (zeros[owners] - lengths + sales[owners] + 1)
     rarity = smoothstep(share, *_RARE)
     chance = np.clip(share * np.maximum(rarity, nearness), 0.01 / (sales[owners] + 1), 0.999)
-    missed = np.bincount(runs, _expected_sales(windows, values, periods)[rows])
+    missed = np.bincount(runs, _expected_sales(windows, values, periods)[rows]).astype(np.float64)
     outage = is_demand[owners] * _chance_of_outage(chance, np.minimum(sales[owners], _MOST_SALES), missed)
 
     # Rare demand keeps its pauses, which are part of its rate.
@@ -85,7 +85,10 @@ def read_zeros(windows: Windows, values: Floats, periods: Floats, horizon: int) 
     found.rarity[:] = np.where(sales > 0, is_demand * smoothstep(ordinary / np.maximum(ordinary + sales, 1), *_RARE), 0)
 
     last, earlier = owners[is_last], is_set_aside & ~is_last
-    own = Spells(*(np.bincount(owners, earlier * count, len(windows))[last] for count in (1.0, lengths - 1.0)), 0.0)
+    ended, rows_out = (
+        np.bincount(owners, earlier * count, len(windows)).astype(np.float64)[last] for count in (1, lengths)
+    )
+    own = Spells(ended, further_rows=rows_out - ended, permanent=0.0)
     lasting = chance_of_lasting(OUTAGE_PRIOR, own, windows.lengths[last], lengths[is_last], np.arange(1.0, horizon + 1))
     found.ending[last] = (outage * chance_of_being_whole(lengths, 1.0))[is_last, None] * lasting
     return found

@@ -18,6 +18,7 @@ _RANKS = ["first", "second", "third", "fourth", "last"]
 _BEFORE_EASTER, _AFTER_EASTER = 50, 61  # from carnival to Corpus Christi
 _LAST_DAYS, _DAYS_AFTER = 5, 4
 DATES = 12 * 31
+_ROUNDING = 512  # days: calendars that nearly agree share the work of finding their rules' dates
 
 
 class _Days:
@@ -123,9 +124,15 @@ _RULES = [
 _FIRST_EVENTS = offsets_of([rule.size for rule in _RULES])
 
 
-@lru_cache(maxsize=8)
 def rule_days(first: int, stop: int, is_coarse: bool) -> RuleDays:
     """Every case of every rule, between those days."""
+    rules = _rule_days(first // _ROUNDING * _ROUNDING, (stop // _ROUNDING + 1) * _ROUNDING, is_coarse)
+    is_inside = (rules.days >= first) & (rules.days < stop)
+    return rules._replace(offsets=np.append(0, is_inside.cumsum())[rules.offsets], days=rules.days[is_inside])
+
+
+@lru_cache(maxsize=8)
+def _rule_days(first: int, stop: int, is_coarse: bool) -> RuleDays:
     rules, numbers = _COARSE_RULES if is_coarse else _RULES, np.arange(first, stop)
     shifted = {later: _Days(numbers - later) for later in {rule.later for rule in rules}}
     counts, days = [], []

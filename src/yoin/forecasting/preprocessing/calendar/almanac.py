@@ -28,7 +28,6 @@ from yoin.timeseries.calendars.user_events import Dates
 
 _HARMONICS = 2  # of the year: more would take the shape of a long event that comes at the same time each year
 _YEAR = 365.2425
-_ROUNDING = 512  # days: calendars that nearly agree share their rules' dates
 
 
 class Periods(NamedTuple):
@@ -102,9 +101,7 @@ def almanac_of(spans: Spans, country: str | None, users: Sequence[dict[str, Date
 
     rules = RuleDays(np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.bool_), np.zeros(0))
     if row_days <= 7:
-        rules = rule_days(
-            (first - WIDTH) // _ROUNDING * _ROUNDING, -(-(stop + WIDTH) // _ROUNDING) * _ROUNDING, row_days > 1
-        )
+        rules = rule_days(first - WIDTH, stop + WIDTH, row_days > 1)
     lengths = np.diff(spans.edges)
     periods = Periods(spans.edges - first, np.repeat(np.arange(len(spans)), lengths), 1 / lengths, _background(spans))
     kinds = np.array([event.kind for event in named] + [Kind.RULE] * len(rules.oddness), dtype=np.int64)

@@ -29,8 +29,9 @@ def read_events(data: Any, columns: Columns, options: ParseOptions) -> tuple[lis
     """From a table, a list of tables or None; with notes on reading them."""
     read = [_read_table(table, columns, options) for table in _tables(data)]
     events = [event for own, _ in read for event in own]
-    spellings: dict[str, str] = {}  # names that differ only in letter case are one event's
-    events = [replace(event, name=spellings.setdefault(event.name.casefold(), event.name)) for event in events]
+    spellings: dict[str, str] = {}  # names that differ only in letter case, or not to the eye, are one event's
+    names = [spellings.setdefault(as_written(event.name).casefold(), event.name) for event in events]
+    events = [replace(event, name=name) for event, name in zip(events, names, strict=True)]
     return list(dict.fromkeys(events)), [f"In {option('events')}: {note}" for _, notes in read for note in notes]
 
 

@@ -4,7 +4,16 @@ BENCH ?=
 PAGES ?=
 QUICK = tests/cli/test_forecast.py tests/cli/test_daily_job.py tests/io tests/persistence tests/simd tests/timeseries
 
-.PHONY: demo test test-oldest lint docs pictures bench pretrain
+# Emulation is slow, so these are the tests of what differs: vector code everywhere, and files on Windows.
+EMULATED_arm = tests/simd/test_lanes.py tests/persistence/test_model_files.py \
+	tests/generec/test_products.py::test_a_product_of_any_size_touches_only_its_own_places \
+	tests/reservoir/test_reservoir.py::test_dense_weights_and_many_inputs_match_the_twin \
+	tests/linear/test_ridge.py::test_gram_kernel_matches_its_twin \
+	tests/cli/test_forecast.py::test_the_demo_beats_seasonal_naive_and_draws
+EMULATED_windows = $(EMULATED_arm) tests/io/test_containers.py tests/io/test_csv_out.py tests/io/test_public_files.py \
+	tests/cli/test_windows_habits.py tests/cli/test_daily_job.py tests/cli/test_forecast.py::test_standard_input
+
+.PHONY: demo test test-oldest test-windows test-arm lint docs pictures bench pretrain
 
 demo: .venv/installed
 	.venv/bin/yoin demo --report demo.html
@@ -14,6 +23,10 @@ test: .venv/installed-dev
 
 test-oldest: .venv-oldest/installed
 	.venv-oldest/bin/pytest -q -n 2 $(QUICK)
+
+test-windows test-arm: test-%: .venv-%/emulated
+	.ci/$*/python -m pytest -q $(EMULATED_$*)
+	.ci/$*/python -m yoin demo --out .venv-$*/demo.csv --plot .venv-$*/demo.png --report .venv-$*/demo.html
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check .
@@ -53,4 +66,8 @@ pretrain: .venv/installed
 .venv-oldest/installed: pyproject.toml | .venv-oldest/bin/pip
 	$(PYTHON) .ci/oldest.py > .venv-oldest/pins.txt
 	.venv-oldest/bin/pip install -q -e . -r .venv-oldest/pins.txt hypothesis pytest pytest-xdist
+	touch $@
+
+.venv-%/emulated: pyproject.toml .ci/%/install | .venv/bin/pip
+	.ci/$*/install
 	touch $@

@@ -57,7 +57,9 @@ def test_the_model_remembers_its_decimal_mark(yoin, separator):
 def test_an_update_reports_what_a_fresh_fit_does(yoin):
     SALES.to_csv("all.csv", index=False)
     SALES[60:].to_csv("new.csv", index=False)
-    assert yoin("forecast new.csv --model model --horizon 5") == yoin("forecast all.csv --horizon 5")
+    updated, fresh = yoin("forecast new.csv --model model --horizon 5"), yoin("forecast all.csv --horizon 5")
+    assert updated.out == fresh.out
+    assert updated.err.endswith(fresh.err)  # after what it says of the new rows
 
 
 def test_doubtful_transactions_name_the_options_and_each_works(yoin):

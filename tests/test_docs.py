@@ -6,9 +6,11 @@ import re
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import yoin
+from yoin.forecasting.models import naive
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -37,6 +39,19 @@ def test_a_quote_is_taken_from_the_run_and_a_failed_command_stops_it(tmp_path, m
     page.write_text("```sh\nyoin forecast absent.csv\n```\n")
     with pytest.raises(RuntimeError, match="absent"):
         RUNS["run_page"](page)
+
+
+def test_the_sample_candidate_forecasts_the_mean_of_four_rows(monkeypatch):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(), re.DOTALL)
+    candidate, seen, forecast = {}, [], naive.forecast
+    exec(next(block for block in blocks if "NAMES" in block), candidate)
+    monkeypatch.setattr(naive, "forecast", lambda origins: seen.append(origins) or forecast(origins))
+    values = np.random.default_rng(0).uniform(10, 20, 40)
+    yoin.Forecaster(horizon=3).fit(values).forecast()
+    origins = seen[-1]
+    (result,) = candidate["forecast"](origins)
+    expected = [[values[end - 4 : end].mean()] * 3 for end in origins.ends]
+    np.testing.assert_allclose(result.paths * origins.units[:, None], expected)
 
 
 @pytest.mark.parametrize("module", MODULES_WITH_EXAMPLES)

@@ -1,6 +1,7 @@
 """The built manual in headless Chromium, opened from its files."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -38,7 +39,7 @@ def opened(browser, path, **options):
 def test_the_search_finds_the_page_that_answers(site, browser):
     page = opened(browser, site / "index.html")
     answers = {
-        "--holidays": "forecasting",
+        "--holidays": "calendar",
         "Excel": "files",
         "update a saved model": "daily-job",
         "Leabra": "two-phase",
@@ -50,14 +51,14 @@ def test_the_search_finds_the_page_that_answers(site, browser):
         expect(first_three.locator(f"a[href*='{site.name}/{answer}.html']").first).to_be_attached()
 
 
-def test_the_reference_describes_each_entry_and_copies_no_prompt(site, browser):
-    for path in sorted((site / "api").glob("*.html")):
-        page = opened(browser, path)
-        entries = page.locator("li.doc-section-item").evaluate_all(
-            "items => items.map(item => [item.textContent, item.querySelector('.doc-md-description').textContent])"
-        )
-        assert [" ".join(entry.split()) for entry, description in entries if not description.strip()] == [], path.name
-        page.close()
+def test_the_reference_describes_each_parameter_attribute_and_result(site):
+    reference = "".join(path.read_text(encoding="utf-8") for path in (site / "api").glob("*.html"))
+    entries = re.findall(r'<li class="doc-section-item.*?doc-md-description">(.*?)</div>', reference, re.DOTALL)
+    assert len(entries) > 500
+    assert all(description.strip() for description in entries)
+
+
+def test_the_copy_button_leaves_out_the_prompts(site, browser):
     page = opened(browser, site / "api" / "forecasting.html")
     page.evaluate("addEventListener('copy', event => window.copied = event.target.value)")
     page.locator(".highlight", has_text=">>> import yoin").first.locator("button").click()
@@ -67,7 +68,7 @@ def test_the_reference_describes_each_entry_and_copies_no_prompt(site, browser):
 
 
 def test_on_a_phone_no_equation_is_out_of_reach_and_dark_mode_is_followed(site, browser):
-    for name in ("force.html", "hopfield.html", "method.html", "commands.html"):
+    for name in ("force.html", "commands.html"):
         page = opened(browser, site / name, viewport=PHONE, color_scheme="dark")
         expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate")
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]

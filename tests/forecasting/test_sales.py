@@ -94,6 +94,16 @@ def test_a_price_list_has_no_events():
     assert not result.events
 
 
+def test_the_total_of_promotions_that_never_ran_together_is_not_called_far_outside_its_past():
+    random, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=107)
+    table = pd.MultiIndex.from_product([list("abcdefgh"), days], names=["item", "date"]).to_frame(index=False)
+    is_future = table["date"] >= days[100]
+    table["promotion"] = ((random.random(len(table)) < 0.08) | is_future).astype(int)
+    table["units"] = np.where(is_future, np.nan, random.poisson(40 + 24 * table["promotion"]))
+    results = Forecaster(totals=True).fit(table, id="item", target="units", inputs="promotion").results()
+    assert "far outside" not in " ".join(note for series in results.series for note in series.notes)
+
+
 def test_a_promotion_that_never_ran_is_named():
     model = Forecaster(horizon=3).fit(counts(np.full(100, 50)), X=np.zeros(100))
     assert "is far outside its past" in " ".join(model.results(X=np.ones(3)).series[0].notes)

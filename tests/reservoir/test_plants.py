@@ -65,6 +65,12 @@ def test_a_plant_learned_from_a_smooth_command_follows_a_rounded_one_and_steps(s
     assert nrmse(saturating(steps)[50:], model.predict(steps)[50:]) < 0.1
 
 
+def test_one_slow_sine_teaches_enough_to_follow_steps():
+    command, steps = np.sin(np.arange(1500) / 40), np.repeat(np.random.default_rng(0).uniform(-1, 1, 15), 60)
+    model = ESNRegressor().fit(command, saturating(command))
+    assert nrmse(saturating(steps)[50:], model.predict(steps)[50:]) < 0.2
+
+
 def test_an_oscillator_is_simulated_with_feedback_and_sanely_from_rest(oscillator):
     assert oscillator.settings_["feedback"]
     assert oscillator.held_out_errors_["reservoir"] < 0.1 * oscillator.held_out_errors_["linear"]

@@ -73,6 +73,10 @@ class SimulationScorer:
         draws = np.random.default_rng(task.seed).standard_normal((2, *self._inputs.shape))
         self._noise = deviations * draws[0]
         self._perturbed = (self._inputs + PERTURBATION * deviations * draws[1])[:, : self._given]
+        changes = np.concatenate([np.diff(rows[:, : self._given], axis=0) for rows in task.inputs])
+        # The largest change of an input between two rows, in its deviations.
+        sizes = np.where(deviations > 0, deviations, 1.0)[: self._given]
+        self.largest_change = float(np.max(np.abs(changes) / sizes, initial=0.0))
         self._unfamiliar = _spliced(self._inputs[:, : self._given])
 
     @property

@@ -42,6 +42,10 @@ _UNCERTAIN, _FOR_A_DECADE_IF_UNCERTAIN = 0.015, 0.1
 _FOR_A_RESERVOIR_IF_UNCERTAIN = {True: 0.15, False: 0.55}  # with feedback, and without
 _GOOD_ENOUGH = 0.03  # a spread for unfamiliar inputs counts against the error, or against this if the error is less
 _EXACT = 1e-6  # errors below this are a tie
+# Inputs that never move by _SMOOTH deviations in a step say little of the response to a quick change. A small error is
+# then no sign of a good model, and one whose memory is its own output carries over best, if it is well regularised.
+_SMOOTH, _EXACT_IF_SMOOTH = 0.15, 0.01
+_FOR_NO_FEEDBACK_IF_SMOOTH, _FOR_A_DECADE_IF_SMOOTH = 0.7, 0.05
 
 # Four ridges on each of four folds fill the lanes. These span all that are of use; then they close in on the best.
 _FIRST_SHARES, _LINEAR_SHARES = np.array([1e-12, 1e-9, 1e-6, 1e-3]), np.array([1e-12, 1e-5, 1e-3, 3e-2])
@@ -62,6 +66,7 @@ class _Trials:
         self._scores: dict[Candidate, Score] = {}
         self.first_shares = _FIRST_SHARES
         self.caution = 0.0  # from 0 to 1
+        self._smoothness = 1 / (1 + (scorer.largest_change / _SMOOTH) ** 4)  # likewise
 
     def add(self, candidates: Sequence[Candidate], near: Candidate | None = None) -> None:
         """Score those that are new, at ridges around that of `near`."""
@@ -96,10 +101,16 @@ class _Trials:
         """At each ridge."""
         score = self._scores[candidate]
         relative_spreads = score.spreads / np.hypot(score.errors, _GOOD_ENOUGH)
-        expected_errors = np.hypot(score.errors, _EXACT) * np.hypot(1, relative_spreads)
+        expected_errors = np.hypot(score.errors, _EXACT + self._smoothness * _EXACT_IF_SMOOTH) * np.hypot(
+            1, relative_spreads
+        )
         for_a_decade = _FOR_A_DECADE_LESS_RIDGE + self.caution * _FOR_A_DECADE_IF_UNCERTAIN
+        for_a_decade += self._smoothness * _FOR_A_DECADE_IF_SMOOTH
         decades_less = np.log10(np.maximum(_AMPLE_SHARE / score.shares, 1))
-        return np.log(expected_errors) + for_a_decade * decades_less + _price(candidate, self.caution)
+        price = _price(candidate, self.caution) + self._smoothness * _FOR_NO_FEEDBACK_IF_SMOOTH * (
+            not candidate.feedback
+        )
+        return np.log(expected_errors) + for_a_decade * decades_less + price
 
     def _score(self, candidate: Candidate, near: Candidate | None) -> Score | None:
         shares = _LINEAR_SHARES if isinstance(candidate, Linear) else self.first_shares

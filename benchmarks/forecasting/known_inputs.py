@@ -77,7 +77,9 @@ def orange_juice(data):
     print("\n| orange juice, 913 series, 8 weeks | MASE |\n|---|---|")
     for name, inputs in (("with price, deal and feature", ["price", "deal", "feat"]), ("without", None)):
         given = table.assign(y=table["y"].mask(is_test))[["unique_id", "ds", "y", *(inputs or [])]]
-        model = yoin.Forecaster(horizon=8, season=1, point="median").fit(given if inputs else given[~is_test], inputs=inputs)
+        model = yoin.Forecaster(horizon=8, season=1, point="median").fit(
+            given if inputs else given[~is_test], inputs=inputs
+        )
         both = model.forecast().merge(table, left_on=["series", "time"], right_on=["unique_id", "ds"])
         errors = (both["forecast"] - both["y"]).abs().groupby(both["series"]).mean()
         print(f"| {name} | {(errors / scales).mean():.3f} |")

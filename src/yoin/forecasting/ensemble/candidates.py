@@ -80,7 +80,7 @@ def candidate_forecasts(origins: Origins, plan: Plan) -> CandidateForecasts:
         demand=rare_demand(origins, median / sigma, factor, offset),
         exact=np.maximum(exact * factor + offset, floor),
         is_certain=is_certain[:, None] & (factor == units) & (offset == 0),
-        unseen=unseen_deviation(origins, median, factor),
+        unseen=unseen_deviation(origins, median, factor, proposals.errors[:, 0]),
         tail_trust=smoothstep(origins.windows.lengths, *_TAIL_ROWS)[:, None],
         readings=readings_of(origins, factor, proposals.errors[:, 0]),
         bounds=bounds_of(origins),

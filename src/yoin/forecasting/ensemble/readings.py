@@ -19,6 +19,7 @@ from yoin.forecasting.preprocessing.origins import Origins
 SPIKE, LAST_CYCLE, JUMP, ZERO = range(4)  # the readings' places
 _PLAUSIBLE = 5.0  # times the largest ordinary value: one row so high is as likely a slip as a jump
 _RECURS, _SURE_CYCLES = 0.4, 4  # the chance that what came once comes again; after so many cycles the season knows
+_ACCIDENT = 0.08  # the chance that a peak, seen once among other swings, was not of the season
 _NEARBY = 3  # rows on each side, whose median is the level around a row
 _NOTABLE = 3.0  # times the error of one step: a departure of this size counts by half
 _SEEN_OFTEN = 20  # rows, after which any size is plausible
@@ -78,32 +79,39 @@ def mixed(distribution: Distribution, readings: Readings) -> Distribution:
 
 
 def _last_cycle(origins: Origins, noise: Floats) -> tuple[Floats, Floats]:
-    """A season or an accident: the chance that what stood out one cycle before each step recurs, and its size.
+    """A season or an accident: the chance of the other reading of what stood out one cycle before, and its move.
 
-    The size is what the season that was found leaves unexplained, in logs where the series is in logs.
+    A peak that the season left out may come again, and one that it took in from a single cycle may not. Moves are in
+    logs where the series is.
     """
     windows, periods = origins.windows, origins.batch.periods[origins.series, 0]
-    chances, departures = np.zeros((2, len(origins), origins.horizon))
+    chances, moves = np.zeros((2, len(origins), origins.horizon))
     chosen = np.flatnonzero((periods > 0) & (windows.lengths > periods) & (windows.lengths < _SURE_CYCLES * periods))
     if not len(chosen):
-        return chances, departures
+        return chances, moves
     some, period = origins.select(chosen), periods[chosen, None]
-    in_logs, values = some.traits.in_logs, some.past.with_outliers
-    even = np.log(values, out=values.copy(), where=some.windows.each(in_logs))
-    even -= np.where(
-        some.windows.each(in_logs),
-        *(view.seasons.past.sum(axis=0) * some.windows.each(view.scale) for view in (some.log, some.linear)),
+    windows, in_logs = some.windows, some.windows.each(some.traits.in_logs)
+    seen, cleaned = (
+        np.log(part, out=part.copy(), where=in_logs) for part in (some.past.with_outliers, some.past.values)
+    )
+    season = np.where(
+        in_logs, *(view.seasons.past.sum(axis=0) * windows.each(view.scale) for view in (some.log, some.linear))
     )
     back = np.rint(period - np.arange(origins.horizon) % period).astype(np.int64).clip(min=1)
-    # Near the last row, the neighbours are mirrored.
-    around = np.abs(back[..., None] + np.arange(-_NEARBY, _NEARBY + 1) - 1) + 1
-    sizes = some.windows.at(even, back) - np.sort(some.windows.at(even, around), axis=2)[..., _NEARBY]
-    unit = _NOTABLE * noise[chosen] / np.where(in_logs, some.windows.last(some.past.values, 1)[0][:, 0], 1.0)
-    times_seen = (some.windows.lengths[:, None] - back) // period + 1
-    share = (1 - rolloff(sizes / (np.abs(unit[:, None]) + 1e-100))) * (1 - some.traits.rarity[:, None])
-    chances[chosen] = share * _RECURS * (np.maximum(_SURE_CYCLES - times_seen, 0) / (_SURE_CYCLES - 1)) ** 2
-    departures[chosen] = sizes
-    return chances, departures
+    around = np.abs(back[..., None] + np.arange(-_NEARBY, _NEARBY + 1) - 1) + 1  # mirrored at the last row
+
+    def above_neighbours(own: Floats, others: Floats) -> Floats:
+        return windows.at(own, back) - np.sort(windows.at(others, around), axis=2)[..., _NEARBY]
+
+    left_out, taken_in = above_neighbours(seen - season, cleaned - season), above_neighbours(season, season)
+    times_seen = (windows.lengths[:, None] - back) // period + 1
+    was_taken_in = (np.abs(taken_in) > np.abs(left_out)) & (times_seen == 1)
+    recurs = _RECURS * (np.maximum(_SURE_CYCLES - times_seen, 0) / (_SURE_CYCLES - 1)) ** 2
+    moves[chosen] = np.where(was_taken_in, -taken_in, left_out)
+    unit = _NOTABLE * noise[chosen] / np.where(some.traits.in_logs, windows.last(some.past.values, 1)[0][:, 0], 1.0)
+    notable = (1 - rolloff(moves[chosen] / (np.abs(unit[:, None]) + 1e-100))) * (1 - some.traits.rarity[:, None])
+    chances[chosen] = notable * np.where(was_taken_in, _ACCIDENT, recurs)
+    return chances, moves
 
 
 def _plausibility(origins: Origins, rises: Floats, in_logs: Bools, rows: Ints) -> Floats:

@@ -12,6 +12,7 @@ from yoin.forecasting.preprocessing.imputation import local_means
 from yoin.forecasting.preprocessing.origins import Origins
 
 _SEASON_DOUBT = 0.3  # of a season's size, after one cycle: next year's peak is never quite last year's
+_OVERFITTED, _OVERFITTED_CYCLES = 1.25, (1.5, 3.0)  # one cycle has one row's deviation, which is 1.25 mean errors
 _STICKY = (0.3, 0.8)  # with these shares of rows that repeat the one before, a series starts to move by jumps alone
 _JUMPS, _SHORT_WALK = 0.6, 0.5  # of a random walk's deviation, for those and for a series of a few rows
 _SHORT_ROWS = (4, 12)
@@ -42,9 +43,13 @@ def effect_on_noise(origins: Origins, power: Floats, levels: Floats) -> Floats:
     return np.exp(power[:, None] * log_ratios(levels * factor + offset, levels, shift[:, None], least[:, None]))
 
 
-def unseen_deviation(origins: Origins, median: Floats, scale: Floats) -> Floats:
-    """(origins, horizon). `scale` takes an amount of the adjusted series to the user's units."""
-    parts = [_of_season(origins) * scale, _of_rare_moves(origins) * scale, _of_new_item(origins) * np.abs(median)]
+def unseen_deviation(origins: Origins, median: Floats, scale: Floats, noise: Floats) -> Floats:
+    """(origins, horizon). `scale` takes an amount to the user's units, and `noise` is the error of one step."""
+    parts = [
+        _of_season(origins, noise) * scale,
+        _of_rare_moves(origins) * scale,
+        _of_new_item(origins) * np.abs(median),
+    ]
     if inputs := origins.effects.inputs:
         parts.append(_of_effect(origins, inputs.effect.multiplies, inputs.deviation, median))
     if events := origins.effects.events:
@@ -58,12 +63,16 @@ def _of_effect(origins: Origins, multiplies: Bools, deviation: Floats, median: F
     return np.where(multiplies[:, None], as_factor, deviation * origins.units[:, None])
 
 
-def _of_season(origins: Origins) -> Floats:
-    """A share of the longest season's size at each step, which falls with the cycles seen."""
+def _of_season(origins: Origins, noise: Floats) -> Floats:
+    """A share of the seasons' size at each step, which falls with the cycles seen.
+
+    The shape of a few cycles is also partly their noise, which then looks smaller than it is.
+    """
     view, seasons = origins.linear, origins.traits.seasons[:, : len(origins.linear.seasons.ahead)]
     cycles = np.maximum(origins.windows.lengths[:, None] / np.maximum(seasons, 1), 1)
     sizes = view.seasons.ahead * view.scale[:, None] / cycles.T[..., None]
-    return _SEASON_DOUBT * np.sqrt((sizes**2).sum(axis=0))
+    overfitted = (seasons[:, 0] > 0) * (1 - smoothstep(cycles[:, 0], *_OVERFITTED_CYCLES))
+    return np.hypot(_SEASON_DOUBT * np.sqrt((sizes**2).sum(axis=0)), (_OVERFITTED * overfitted * noise)[:, None])
 
 
 def _of_rare_moves(origins: Origins) -> Floats:

@@ -90,3 +90,12 @@ def test_every_link_leads_somewhere_and_every_page_is_linked():
             assert not anchor or anchor in anchors or f"::: {anchor}\n" in target.read_text(), (page.name, anchor)
             reached.add(target)
     assert {*PAGES[1:], *(ROOT / "docs" / "images").iterdir()} <= reached
+
+
+def test_the_front_door_offers_forecasting_before_the_networks():
+    from typer.main import get_command
+
+    from yoin.cli.commands import app
+
+    for text in (get_command(app).help, (ROOT / "README.md").read_text(), (ROOT / "docs" / "index.md").read_text()):
+        assert text.lower().index("forecast") < text.index("Excel") < text.index("network")

@@ -44,6 +44,21 @@ def test_an_item_that_is_back_in_stock_sells_as_before():
     np.testing.assert_allclose(fitted(sales).forecast()["forecast"], 80, rtol=0.08)
 
 
+def test_outages_that_keep_coming_are_part_of_what_sells():
+    rng = np.random.default_rng(0)
+    is_out = np.repeat(rng.random(40) < 0.2, 6) & (np.arange(240) < 228)
+    model = fitted(rng.poisson(80, 240) * ~is_out, horizon=60)
+    assert not len(model.results().series[0].outliers)
+    assert model.forecast()["lower"][30:].mean() < 30
+
+
+def test_a_pause_like_the_earlier_ones_is_no_end():
+    hours = pd.date_range("2024-01-01", periods=200, freq="h")
+    is_down = np.arange(200) % 37 > 26
+    model = fitted((np.random.default_rng(0).poisson(80, 200) * ~is_down)[:180], hours, horizon=20)
+    assert model.forecast()["forecast"][8:].mean() > 45
+
+
 def test_a_quiet_night_is_no_stock_out():
     hours = pd.date_range("2024-01-01", periods=24 * 30 + 5, freq="h")
     arrivals = np.random.default_rng(0).poisson(0.4 + 100 * np.exp(-((hours.hour - 14) ** 2) / 12))

@@ -17,6 +17,8 @@ from yoin.forecasting.preprocessing.windows import Windows
 
 # Each pair is where a weight starts to grow, and where it is full.
 _RARE = (0.08, 0.3)  # the share of zeros. Poisson demand of 2.5 a row has the first, and of 1.2 the second
+_OFTEN_OUT = (0.05, 0.2)  # the share of zeros outside a run, from which runs are what the series does
+_OUTLASTS = (1.0, 2.0)  # a last run over the longest one before it
 _RETURNS = (0.05, 0.2)  # negative values, as a share of the positive ones: a series with more is no demand
 _CLEAR = (0.3, 0.6)  # a low sale over the median one: a series that keeps so high is never zero by chance
 _UNSEEN_PAUSES, _SMALL_LOT = 20.0, 100.0  # heuristics: after one sale of a few units, so many rows are no long pause
@@ -78,8 +80,9 @@ def read_zeros(windows: Windows, values: Floats, periods: Floats, horizon: int) 
     missed = np.bincount(runs, _expected_sales(windows, values, periods)[rows]).astype(np.float64)
     outage = is_demand[owners] * _chance_of_outage(chance, np.minimum(sales[owners], _MOST_SALES), missed)
 
-    # Rare demand keeps its pauses, which are part of its rate.
-    is_set_aside = outage * (1 - rarity) > 0.5
+    # Rare demand keeps its pauses, which are part of its rate, and so does a series that is often out.
+    usual = smoothstep(share, *_OFTEN_OUT)
+    is_set_aside = outage * (1 - usual) > 0.5
     found.is_outage[rows] = is_set_aside[runs]
     ordinary = zeros - np.bincount(owners, lengths * is_set_aside, len(windows))
     found.rarity[:] = np.where(sales > 0, is_demand * smoothstep(ordinary / np.maximum(ordinary + sales, 1), *_RARE), 0)
@@ -90,7 +93,11 @@ def read_zeros(windows: Windows, values: Floats, periods: Floats, horizon: int) 
     )
     own = Spells(ended, further_rows=rows_out - ended, permanent=0.0)
     lasting = chance_of_lasting(OUTAGE_PRIOR, own, windows.lengths[last], lengths[is_last], np.arange(1.0, horizon + 1))
-    found.ending[last] = (outage * chance_of_being_whole(lengths, 1.0))[is_last, None] * lasting
+    # The candidates of such a series know its pauses, so only one that outlasts them all is news.
+    longest = np.ones(len(windows))
+    np.maximum.at(longest, owners[~is_last], lengths[~is_last])
+    is_news = 1 - usual * (1 - smoothstep(lengths / longest[owners], *_OUTLASTS))
+    found.ending[last] = (outage * is_news * chance_of_being_whole(lengths, 1.0))[is_last, None] * lasting
     return found
 
 

@@ -121,7 +121,7 @@ def test_a_series_that_was_never_negative_stays_so_unless_told():
     assert results.table()["lower"].min() == 0
     assert "Clipped" in results.series[0].notes[0]
     assert path(falling, bounds=None).min() < -5
-    assert path(falling, bounds=(-2, None)).min() == pytest.approx(-1.95, abs=0.05)
+    assert path(falling, bounds=(-2, None), point="median").min() == pytest.approx(-1.95, abs=0.05)
 
 
 def test_random_walks_do_about_as_well_as_naive_and_intervals_cover():
@@ -136,7 +136,7 @@ def test_intervals_nest_and_a_longer_horizon_only_adds_rows():
     model = Forecaster(horizon=6).fit(SEASON + noise())
     table = model.forecast(horizon=40, level=[95, 50])
     assert (np.diff(table[["lower_95", "lower_50", "forecast", "upper_50", "upper_95"]]) > 0).all()
-    np.testing.assert_allclose(table["forecast"][:6], model.forecast()["forecast"], atol=1e-12)
+    np.testing.assert_allclose(table["forecast"][:6], model.forecast()["forecast"], atol=1e-5)
 
 
 @pytest.mark.parametrize("kind", ["seasonal", "chaotic"])

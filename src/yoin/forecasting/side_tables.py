@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from yoin._base import Ints
-from yoin.errors import InputError, option
+from yoin.errors import InputError, option, setting
 from yoin.io.columns import matching_columns
 from yoin.io.tables import Table, read_table
 from yoin.io.text import inert
@@ -36,7 +36,8 @@ def side_table(parameter: str, data: Any) -> Table:
     if isinstance(data, pd.DataFrame):
         return Table(as_frame(data.reset_index() if any(data.index.names) else data), [])
     if not isinstance(data, Table):
-        raise InputError(f"{option(parameter)} needs a data frame, not a {type(data).__name__}.")
+        given = setting(parameter, data) if isinstance(data, str) else f"A {type(data).__name__}"
+        raise InputError(f"{given} is not allowed: {parameter} needs a data frame.")
     return data
 
 

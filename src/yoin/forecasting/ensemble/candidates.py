@@ -10,7 +10,7 @@ from yoin.forecasting.ensemble.distribution import SCORES, to_grid
 from yoin.forecasting.ensemble.readings import Readings, readings_of
 from yoin.forecasting.ensemble.uncertainty import effect_on_noise, unseen_deviation
 from yoin.forecasting.gate.network import LEVELS, evidence_of, pretrained_gate
-from yoin.forecasting.models import bank, specialists
+from yoin.forecasting.models import bank, driven, specialists
 from yoin.forecasting.models.direct.learner import DirectForecast, direct_forecast
 from yoin.forecasting.models.plan import Plan
 from yoin.forecasting.models.rare_demand import RareDemand, rare_demand
@@ -44,6 +44,7 @@ class CandidateForecasts(NamedTuple):
     exact: Floats  # (origins, horizon): the continuation of an exactly regular series, or NaN
     is_certain: Bools  # whether that has held without exception
     unseen: Floats  # the deviation of what the backtest cannot show
+    unusualness: Floats  # (origins, horizon): of the steps that a driven reservoir has inputs for, and else 0
     tail_trust: Floats  # (origins, 1): from 0 to 1, how far the mean may follow the quantiles away from the median
     readings: Readings
     bounds: Bounds
@@ -81,6 +82,7 @@ def candidate_forecasts(origins: Origins, plan: Plan) -> CandidateForecasts:
         exact=np.maximum(exact * factor + offset, floor),
         is_certain=is_certain[:, None] & (factor == units) & (offset == 0),
         unseen=unseen_deviation(origins, median, factor, proposals.errors[:, 0]),
+        unusualness=origins.unusualness * ~np.isnan(paths[..., NAMES.index(driven.NAMES[0])]),
         tail_trust=smoothstep(origins.windows.lengths, *_TAIL_ROWS)[:, None],
         readings=readings_of(origins, factor, proposals.errors[:, 0]),
         bounds=bounds_of(origins),

@@ -55,6 +55,8 @@ def combine(
     blend, gate = trimmed_mean(paths, weights), candidates.gate.median.clip(low, high)
 
     shares = WEIGHT_KNOTS.at_steps(weighting.gate_shares(gate, blend), horizon)
+    # Those shares were learned on ordinary days. On a holiday only the blend has a candidate that knows its shape.
+    shares = shares * (1 - candidates.unusualness)
     median = blend + shares * (gate - blend) + adaptation.correction(candidates.gate, shares)
     median = np.where(np.isnan(candidates.exact), median, candidates.exact).clip(low, high)
 

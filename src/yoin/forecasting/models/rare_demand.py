@@ -84,8 +84,9 @@ def _rates(origins: Origins) -> Floats:
 def _seasonal_factors(origins: Origins) -> tuple[Floats, Floats]:
     """At each row, and at each step."""
     windows, view = origins.windows, origins.linear
-    sales, slots = windows.sum(origins.past.values > 0), origins.traits.seasons.T[: len(view.seasons.past)]
-    shares = view.scale / (view.centre + 1e-300) * sales / (sales + _SALES_A_SLOT * slots + 1e-300)
+    sales, slots = windows.sum(origins.past.values > 0), origins.traits.shown_seasons.T[: len(view.seasons.past)]
+    # Among so few sales, a season that was neither given nor found would be all noise.
+    shares = (slots > 0) * view.scale / (view.centre + 1e-300) * sales / (sales + _SALES_A_SLOT * slots + 1e-300)
     past = 1 + (windows.each(shares.T).T * view.seasons.past).sum(axis=0)
     ahead = 1 + (shares[..., None] * view.seasons.ahead).sum(axis=0)
     return np.maximum(past, _LOWEST_FACTOR), np.maximum(ahead, 0)

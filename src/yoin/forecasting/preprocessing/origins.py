@@ -4,18 +4,22 @@ Everything about an origin is worked out from the rows before it alone, which ke
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
-from yoin._base.ragged import taken
+from yoin._base.ragged import ranges, taken
 from yoin.forecasting.preprocessing.batch import Batch
 from yoin.forecasting.preprocessing.calendar.effects import Events
 from yoin.forecasting.preprocessing.effects import Effect
+from yoin.forecasting.preprocessing.evidence import smoothstep
 from yoin.forecasting.preprocessing.exogenous import InputEffects
 from yoin.forecasting.preprocessing.views import Transformed
 from yoin.forecasting.preprocessing.windows import Windows
+
+_RARE_FLAG = (0.05, 0.15)  # set in these shares of the rows, a flag turns from rare to usual
 
 
 class Past(NamedTuple):
@@ -104,6 +108,17 @@ class Origins:
                 (self.windows.sum(effect.past != 0) > 0) | effect.ahead[:, :1].any(axis=1)
             )
         return np.where(is_shifted, -np.inf, self.traits.floor)
+
+    @cached_property
+    def unusualness(self) -> Floats:
+        """(origins, horizon), from 0 to 1: whether a step has a holiday or a flag that a backtest seldom met."""
+        if (known := self.batch.known) is None:
+            return np.zeros((len(self), self.horizon))
+        columns = known.inputs if known.days_off is None else np.column_stack([known.inputs, known.days_off])
+        is_set, ends = columns != 0, known.layout.offsets[self.series] + self.ends
+        shares = self.windows.mean(is_set[ranges(ends - self.windows.lengths, self.windows.lengths)])
+        ahead = is_set[ends[:, None] + np.arange(self.horizon)]
+        return (ahead * (1 - smoothstep(shares, *_RARE_FLAG))[:, None]).max(axis=2, initial=0.0)
 
     def factor_and_offset(self) -> tuple[Floats, Floats]:
         """(origins, horizon): what puts the effects back into a forecast."""

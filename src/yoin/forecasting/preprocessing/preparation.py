@@ -54,7 +54,7 @@ def prepare(batch: Batch, series: Ints, ends: Ints) -> Origins:
     weights = np.where(work.usable, excursions.weights * windows.each(1 - work.zeros.rarity), 1.0)
     trusted = weights < 0.5
     if work.inputs is not None:
-        work.take_out_inputs(trusted | (work.usable & work.has_rare_flag()), seasons)
+        work.take_out_inputs(trusted | (work.usable & work.has_rare_flag()), shown)
         even, in_logs = work.even(in_logs)
 
     values = with_outliers = work.adjusted

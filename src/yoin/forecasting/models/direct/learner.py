@@ -51,12 +51,11 @@ def direct_forecast(origins: Origins, reaches: Ints, suitabilities: Floats, scor
         quantiles[pool.origins] = (centres + scales * standard) * factor[pool.origins, :, None] + offsets[..., None]
         trust[pool.origins] = familiarity * np.minimum(pool.reach / steps, 1)
     trust *= suitabilities[origins.series, None]
-    # A regression comes near zero where a shop is closed, but the others are exact there.
+    # A regression comes near zero where a shop is closed, but the others are exact there, and know more of a holiday.
+    trust *= (1 - origins.doubts.closed) * (1 - origins.unusualness)
     # It reads the rows as they came, and would take last rows that were set aside at their word.
-    is_plain = ~origins.windows.last(origins.past.is_outlier, 1)[0]
-    return DirectForecast(
-        quantiles, trust * is_plain * (1 - origins.doubts.closed) * np.isfinite(quantiles.sum(axis=2))
-    )
+    trust *= ~origins.windows.last(origins.past.is_outlier, 1)[0]
+    return DirectForecast(quantiles, trust * np.isfinite(quantiles.sum(axis=2)))
 
 
 def _pool_forecast(pool: Pool, horizon: int, scores: Floats, seed: int) -> DirectForecast:

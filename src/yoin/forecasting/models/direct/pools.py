@@ -53,17 +53,17 @@ def pools_of(origins: Origins, reaches: Ints) -> Iterator[Pool]:
 def _rows(origins: Origins) -> tuple[Floats, Floats]:
     """The rows less their effects: with gaps bridged, and with NaN in them.
 
-    Spikes stay, since a long series shows for itself how they go on. A slip far out of range is cut, and a stock-out,
-    which is set aside only where those are too few to learn from, is a gap.
+    Spikes stay, since a long series shows for itself how they go on. A slip far out of range is a gap, and so is a
+    stock-out, which is set aside only where those are too few to learn from.
     """
     windows, past, values = origins.windows, origins.past, origins.past.given
     for effect in origins.effects.by_name.values():
         values = effect.removed(windows, values)
     low, high = np.minimum(windows.min(past.values), 0), np.maximum(windows.max(past.values), 0)
-    values = values.clip(windows.each(low - _SLIP * (high - low)), windows.each(high + _SLIP * (high - low)))
-    is_stock_out = past.is_outlier & (past.given == 0)
-    values = np.where(is_stock_out, past.values, values)
-    return values, np.where((past.trusted | past.is_outlier | past.was_closed) & ~is_stock_out, values, np.nan)
+    is_slip = (values < windows.each(low - _SLIP * (high - low))) | (values > windows.each(high + _SLIP * (high - low)))
+    is_gap = past.is_outlier & (is_slip | (past.given == 0))
+    values = np.where(is_gap, past.values, values)
+    return values, np.where((past.trusted | past.is_outlier | past.was_closed) & ~is_gap, values, np.nan)
 
 
 def _periods(calendar: Floats, found: Floats, rows: int) -> tuple[int, ...]:

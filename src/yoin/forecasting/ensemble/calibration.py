@@ -25,7 +25,7 @@ from yoin.forecasting.ensemble.knots import SCALE_KNOTS
 from yoin.forecasting.preprocessing.evidence import rolloff, smoothstep
 
 # The quantiles as they come count as so many separate horizons of errors: for the scale, and for its course.
-_PRIOR_HORIZONS, _STEP_PRIOR_HORIZONS = 20.0, 40.0
+_PRIOR_HORIZONS, _STEP_PRIOR_HORIZONS = 10.0, 20.0
 _USUALLY_SHARED = 0.15  # of the errors' variance, by all the steps from one origin
 _MAX_SHRINKAGE = 0.5  # of a log ratio: a series far from the corpus is believed
 _LEAST_SIZE = 0.02  # of sigma, for a forecast whose quantiles are all at a bound

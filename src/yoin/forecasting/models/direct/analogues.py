@@ -34,7 +34,7 @@ class Memory:
     """A pool's tables by phase, so that the cycles before any column lie side by side, as a vector's lanes."""
 
     def __init__(self, values: Singles, cycle_mean: Singles, inputs: list[InputFilters], cycle: int) -> None:
-        self._cycle, self._slopes = cycle, [own.slopes[-1] for own in inputs]
+        self._slopes = [own.slopes[-1] for own in inputs]
         self._values, self._means = _by_phase(values, cycle), _by_phase(cycle_mean, cycle)
         tables = [_by_phase(table, cycle) for own in inputs for table in (own.values, own.cycle_mean)]
         self._inputs = np.array(tables or np.empty((0, 1, 1, 1)), dtype=np.float32)

@@ -121,7 +121,7 @@ def test_a_series_that_was_never_negative_stays_so_unless_told():
     assert results.table()["lower"].min() == 0
     assert "Clipped" in results.series[0].notes[0]
     assert path(falling, bounds=None).min() < -5
-    assert path(falling, bounds=(-2, None), point="median").min() == pytest.approx(-1.95, abs=0.05)
+    assert path(falling, bounds=(-2, None), point="median").min() == -2
 
 
 def test_random_walks_do_about_as_well_as_naive_and_intervals_cover():

@@ -164,6 +164,13 @@ def test_a_chaotic_series_gets_closed_loop_reservoirs():
     assert errors[0] < 0.05 * errors[1]
 
 
+def test_the_mean_of_a_chaotic_series_is_as_exact_as_its_median():
+    values = yoin.datasets.mackey_glass(1550, dt=1, random_state=7).ravel()
+    table = Forecaster(horizon=50).fit(values[:1500]).forecast(quantiles=0.5)
+    mean_error, median_error = (np.abs(table[point] - values[1500:]).mean() for point in ("forecast", "q0.5"))
+    assert mean_error < 1.1 * median_error
+
+
 def test_lorenz_columns_are_forecast_jointly():
     values = yoin.datasets.lorenz(2300)
     results = Forecaster(horizon=300).fit(values[:2000]).results()

@@ -21,8 +21,10 @@ from yoin.forecasting.ensemble.distribution import LEVELS, MASSES, MEDIAN, SCORE
 from yoin.forecasting.ensemble.knots import WEIGHT_KNOTS
 from yoin.forecasting.ensemble.readings import mixed
 from yoin.forecasting.ensemble.weighting import RollingWeighting, SettledWeighting
+from yoin.forecasting.models import closed_loops, joint_closed_loops
 
 _TRIM = 0.15  # of the weight, at each end: enough to drop a few candidates that have run away
+_IS_CLOSED_LOOP = 1.0 * np.isin(NAMES, [*closed_loops.NAMES, *joint_closed_loops.NAMES])
 _PRIOR_POWER = 3.0  # of the error that the gate expects of a candidate; it leads until the backtest has seen more
 
 
@@ -63,6 +65,9 @@ def combine(
     within_bounds = candidates.gate.offsets.clip((low - median)[..., None], (high - median)[..., None])
     calibration = weighting.calibration(median, within_bounds)
     offsets = calibration.applied(candidates.gate.offsets)
+    # A closed loop follows a series that has next to no noise, so its path is the mean as well as the median.
+    of_loops = (weights @ _IS_CLOSED_LOOP[in_use]) * (1 - shares)
+    candidates = candidates._replace(tail_trust=candidates.tail_trust * (1 - of_loops))
     distribution = _distribution(candidates, median, offsets, adaptation.rate_factors(horizon))
     distribution, direct_shares = _with_direct(distribution, candidates, weighting)
     return Combined(distribution, median, shares, direct_shares, weights, in_use)

@@ -166,7 +166,9 @@ def test_a_chaotic_series_gets_closed_loop_reservoirs():
 
 def test_the_mean_of_a_chaotic_series_is_as_exact_as_its_median():
     values = yoin.datasets.mackey_glass(1550, dt=1, random_state=7).ravel()
-    table = Forecaster(horizon=50).fit(values[:1500]).forecast(quantiles=0.5)
+    results = Forecaster(horizon=50).fit(values[:1500]).results(quantiles=0.5)
+    table = results.table()
+    assert results.series[0].summary()["weights"].get("direct learner", 0) < 0.01
     mean_error, median_error = (np.abs(table[point] - values[1500:]).mean() for point in ("forecast", "q0.5"))
     assert mean_error < 1.1 * median_error
 

@@ -102,6 +102,15 @@ def test_gaps_in_the_measured_output_cost_little():
     assert nrmse(POSITION[2050:], model.predict(FORCE[2000:])[50:]) < 0.05
 
 
+def test_an_output_that_is_measured_in_one_row_of_ten_is_still_simulated():
+    """Here a pass that fills the gaps from the readout before it undoes what that one has learned."""
+    command = np.repeat(np.random.default_rng(0).uniform(-1, 1, 130), 23)
+    plant = np.column_stack([duffing(command), lfilter([0.01], [1, -0.99], command)])
+    measured = np.where((np.arange(len(plant)) % 10 > 0)[:, None] & [False, True], np.nan, plant)
+    model = ESNRegressor(Reservoir(units=30), tune=True, feedback=True).fit(command, measured)
+    assert nrmse(plant[200:], model.predict(command)[200:]) < 0.3
+
+
 def test_the_default_model_of_narma_survives_float32():
     u, y = narma(3000)
     model = ESNRegressor().fit(u[:2000], y[:2000])

@@ -21,7 +21,7 @@ from yoin.reservoir.search.task import clear_of_gaps
 Sums = StreamingRidge | RecursiveRidge
 
 _CLEAN_ROWS = 4 * LONGEST  # after training with noise, so many rows bring the state back to that of the clean input
-_GAP_PASSES = 3  # each fills the targets' gaps from the readout of the pass before, and they soon agree
+_MAX_GAP_PASSES = 8  # each costs a plain fit, and with half the targets missing the gain is spent by then
 
 
 class Lesson(NamedTuple):
@@ -45,23 +45,31 @@ class Trainer(NamedTuple):
         network = self.network
         if not network.fed_back:
             return self._learn(rows.inputs, rows.targets, starts, washouts)
-        befores = starts[:, network.stack.size :]
         if not any(np.isnan(targets).any() for targets in rows.targets):
             return self._learn_with_feedback(rows, rows.targets, starts, washouts)
-        # A gap feeds back the prediction, for which the first call has no readout yet.
         if self.is_first:
-            outputs = list(map(held_over_gaps, rows.targets, befores))
-            clear = [np.where(clear_of_gaps(targets)[:, None], targets, np.nan) for targets in rows.targets]
-            first_pass = self._learn_with_feedback(Rows(rows.inputs, clear), outputs, starts, washouts)
-            network = with_readout(network, first_pass.readout)
-        for _ in range(_GAP_PASSES if self.is_first else 1):
-            predictions = map(network.simulate, rows.inputs, starts[:, None].copy(), rows.targets)
-            outputs = [
-                np.where(np.isnan(given), own, given) for given, own in zip(rows.targets, predictions, strict=True)
-            ]
-            lesson = self._learn_with_feedback(rows, outputs, starts, washouts)
-            network = with_readout(network, lesson.readout)
-        return lesson
+            return self._learn_over_gaps(rows, starts, washouts)
+        return self._learn_with_feedback(rows, _filled(network, rows, starts), starts, washouts)
+
+    def _learn_over_gaps(self, rows: Rows, starts: Floats, washouts: Ints) -> Lesson:
+        """A gap feeds back the prediction, for which the first call has no readout yet.
+
+        So the first pass holds the last measurement, and each further one fills the gaps from the readout before it.
+        Where most rows are gaps that need not converge, so a pass is kept only if it simulates the rows better.
+        """
+        held = list(map(held_over_gaps, rows.targets, starts[:, self.network.stack.size :]))
+        clear = [np.where(clear_of_gaps(targets)[:, None], targets, np.nan) for targets in rows.targets]
+        best = self._learn_with_feedback(Rows(rows.inputs, clear), held, starts, washouts)
+        network = _with_readout(self.network, best.readout)
+        least_error = _simulation_error(network, rows, starts, washouts)
+        for _ in range(_MAX_GAP_PASSES):
+            lesson = self._learn_with_feedback(rows, _filled(network, rows, starts), starts, washouts)
+            network = _with_readout(network, lesson.readout)
+            error = _simulation_error(network, rows, starts, washouts)
+            if not error < least_error:
+                break
+            best, least_error = lesson, error
+        return best
 
     def _learn_with_feedback(self, rows: Rows, outputs: list[Floats], starts: Floats, washouts: Ints) -> Lesson:
         layer_states, befores = np.split(starts, [self.network.stack.size], axis=1)
@@ -82,8 +90,21 @@ class Trainer(NamedTuple):
         return Lesson(sums, sums.solve(), states[-1].copy(), scaled)
 
 
-def with_readout(network: FittedNetwork, readout: Readout) -> FittedNetwork:
+def _with_readout(network: FittedNetwork, readout: Readout) -> FittedNetwork:
     return network._replace(weights=np.ascontiguousarray(readout.weights.T), intercept=readout.intercept)
+
+
+def _filled(network: FittedNetwork, rows: Rows, starts: Floats) -> list[Floats]:
+    """The targets, with each gap taking the network's own output."""
+    predictions = map(network.simulate, rows.inputs, starts[:, None].copy(), rows.targets)
+    return [np.where(np.isnan(given), own, given) for given, own in zip(rows.targets, predictions, strict=True)]
+
+
+def _simulation_error(network: FittedNetwork, rows: Rows, starts: Floats, washouts: Ints) -> float:
+    """The sum of squared errors of a run from the inputs alone, after the washouts, in the fed-back channels' units."""
+    paths = map(network.simulate, rows.inputs, starts[:, None].copy())
+    misses = [(path - given)[washout:] for path, given, washout in zip(paths, rows.targets, washouts, strict=True)]
+    return float(np.nansum(np.square(np.concatenate(misses) / network.scale[network.features :])))
 
 
 def with_range_of(network: FittedNetwork, targets: list[Floats]) -> FittedNetwork:

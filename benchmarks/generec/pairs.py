@@ -31,7 +31,6 @@ KINASE_CHANGES = {
     "defaults": {},
     "no top-down input": {"top_down": 0},
     "full top-down input": {"top_down": 1.0},
-    "two hidden layers": {"hidden_layer_sizes": (49, 49)},
 }
 
 

@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
 from scipy.special import expit
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
 
 import yoin
 from yoin import NVAR, ESNRegressor, ExcitatoryInhibitory, Reservoir
@@ -180,8 +181,10 @@ def test_each_other_cause_of_a_mismatch_has_its_remedy():
 
 
 def test_what_cannot_be_written_is_refused():
-    with pytest.raises(yoin.InputError, match="cannot write a ESNClassifier"):
+    with pytest.raises(yoin.InputError, match=r"cannot write a ESNClassifier.* for each class"):
         yoin.to_c(yoin.ESNClassifier())
+    with pytest.raises(yoin.InputError, match=r"cannot write a Pipeline.* scales its own"):
+        yoin.to_c(make_pipeline(ESNRegressor()))
     with pytest.raises(NotFittedError):
         yoin.to_c(ESNRegressor())
     with pytest.raises(yoin.InputError, match="fewer units"):

@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from yoin import NVAR, DivergenceError, ESNRegressor, Reservoir
+from yoin import NVAR, DivergenceError, ESNRegressor, InputError, Reservoir
 from yoin.datasets import LORENZ_EXPONENT, lorenz, mackey_glass, narma
 from yoin.metrics import nrmse, valid_prediction_time
 
@@ -81,6 +81,19 @@ def test_types_and_memory_order_do_not_matter_and_inputs_stay_as_they_were():
     for given in (counts.astype(np.int8), np.asfortranarray(counts, dtype=np.float32), counts.tolist()):
         np.testing.assert_allclose(small().fit(given, Y[:300]).predict(given), expected, atol=1e-10)
         np.testing.assert_array_equal(given, counts)
+
+
+def test_a_bad_cell_of_a_log_is_named_by_its_row_and_column():
+    log = pd.DataFrame({"power": U[:100], "fan": U[100:200]})
+    for column, message in (
+        (pd.date_range("2026-01-01", periods=100), "Timestamp.* at row 0, column 'fan'"),
+        (["0.5"] * 70 + ["ERR"] * 30, "'ERR' at row 70, column 'fan'"),
+        ([0.5] * 70 + [np.inf] * 30, "infinity at row 70, column 'fan'"),
+    ):
+        with pytest.raises(InputError, match=f"X has {message}"):
+            small().fit(log.assign(fan=column), log)
+        with pytest.raises(InputError, match=f"y has {message}"):
+            small().fit(log, log.assign(fan=column))
 
 
 def test_nan_in_the_input_is_an_error_that_names_the_row():

@@ -86,12 +86,14 @@ def is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
 
 
-def finite(name: str, values: Floats) -> Floats:
+def finite(name: str, values: Floats, column_names: list[str] | None = None) -> Floats:
     if values.size and not (np.isfinite(values.min()) and np.isfinite(values.max())):
         good = np.isfinite(values)
         place = np.unravel_index(np.argmin(good), good.shape or (1,))
         what = "NaN" if np.isnan(np.atleast_1d(values)[place]) else "infinity"
-        column = f", column {place[1]}" if values.ndim > 1 and values.shape[1] > 1 else ""
+        column = ""
+        if values.ndim > 1 and values.shape[1] > 1:
+            column = f", column {repr(column_names[place[1]]) if column_names else place[1]}"
         raise InputError(f"{name} has {what} at row {place[0]}{column}: fill it in or leave that part out.")
     return values
 

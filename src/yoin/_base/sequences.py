@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from yoin._base import Floats
 from yoin._base.checks import finite
+from yoin._base.names import column_names
 from yoin.errors import InputError
 
 
@@ -24,8 +25,29 @@ def is_several(X: Any) -> bool:
 
 def as_columns(name: str, values: Any) -> Floats:
     """One finite sequence, with a 1-D one as a single column."""
-    array = check_array(values, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, input_name=name)
-    return finite(name, array.reshape(len(array), -1))
+    return finite(name, as_floats(name, values), column_names(values))
+
+
+def as_floats(name: str, values: Any) -> Floats:
+    """The same, but it may hold NaN and infinity."""
+    try:
+        array = check_array(values, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, input_name=name)
+    except (TypeError, ValueError):
+        _refuse_other_than_numbers(name, values)
+        raise
+    return array.reshape(len(array), -1)
+
+
+def _refuse_other_than_numbers(name: str, table: Any) -> None:
+    """Name the cell that is at fault in a table with named columns, such as a log's time or a logger's "ERR"."""
+    if (names := column_names(table)) is None:
+        return
+    for (row, column), cell in np.ndenumerate(np.asarray(table, dtype=object)):
+        try:
+            float(cell)
+        except (TypeError, ValueError):
+            cause = f"{name} has {cell!r:.60} at row {row}, column {names[column]!r}"
+            raise InputError(f"{cause}: give numbers, or leave that column out.") from None
 
 
 def as_sequences(name: str, values: Any, several: bool) -> list[Floats]:

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_array
 
 from yoin._base import Floats
 from yoin._base.checks import finite
 from yoin._base.names import in_column_order
+from yoin._base.sequences import as_floats
 from yoin.errors import InputError
 
 
@@ -23,10 +23,10 @@ def target_sequences(y: Any, inputs: list[Floats], several: bool, names: list[st
         name, where = (f"y[{index}]", f" in sequence {index}") if several else ("y", "")
         target = in_column_order(name, given, names)
         if not (type(target) is np.ndarray and target.dtype == np.float64 and target.size and target.ndim in (1, 2)):
-            target = check_array(target, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, input_name=name)
+            target = as_floats(name, target)
         target = target.reshape(len(target), -1)
         if np.isinf(target).any():
-            finite(name, np.where(np.isnan(target), 0.0, target))
+            finite(name, np.where(np.isnan(target), 0.0, target), names)
         if len(rows) != len(target):
             raise InputError(f"X has {len(rows)} rows but y has {len(target)}{where}: give one for each.")
         if targets and target.shape[1] != targets[0].shape[1]:

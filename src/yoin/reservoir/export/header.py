@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
+from sklearn.base import ClassifierMixin
 
 from yoin._base import Floats
 from yoin._base.checks import is_auto, positive_number
@@ -93,10 +94,10 @@ def to_c(
 
 def _writable_network(model: ESNRegressor) -> FittedNetwork:
     if not isinstance(model, ESNRegressor):
-        raise InputError(
-            f"to_c cannot write a {type(model).__name__}: give a fitted ESNRegressor. To classify, fit one to a "
-            "column of 0 and 1 for each class, and take its largest output."
-        )
+        remedy = "give a fitted ESNRegressor, which scales its own inputs"
+        if isinstance(model, ClassifierMixin):
+            remedy = "fit an ESNRegressor to a column of 0 and 1 for each class, and take its largest output"
+        raise InputError(f"to_c cannot write a {type(model).__name__}: {remedy}.")
     network = model.network()
     reservoirs = [layer for layer in network.stack.layers if isinstance(layer, Network)]
     weights = network.weights.size + sum(layer.weights.size + layer.input_weights.size for layer in reservoirs)

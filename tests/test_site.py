@@ -43,12 +43,14 @@ def test_the_search_finds_the_page_that_answers(site, browser):
         "Excel": "files",
         "update a saved model": "daily-job",
         "Leabra": "two-phase",
+        "missing values": "files",
+        "MASE": "evaluating",
     }
     for query, answer in answers.items():
         page.fill(".md-search__input", query)
         page.press(".md-search__input", "End")  # the theme searches when a key is released
-        first_three = page.locator(".md-search-result__item:nth-child(-n + 3)")
-        expect(first_three.locator(f"a[href*='{site.name}/{answer}.html']").first).to_be_attached()
+        first = page.locator(".md-search-result__item:first-child")
+        expect(first.locator(f"a[href*='{site.name}/{answer}.html']").first).to_be_attached()
 
 
 def test_the_reference_describes_each_parameter_attribute_and_result(site):
@@ -75,3 +77,12 @@ def test_on_a_phone_no_equation_is_out_of_reach_and_dark_mode_is_followed(site, 
         assert page.locator(".equation math").evaluate_all("all => all.every(m => m.getBoundingClientRect().left >= 0)")
         assert page.locator("article code").evaluate_all("all => all.every(code => code.getClientRects().length <= 1)")
         page.close()
+
+
+def test_on_a_phone_no_equation_scrolls_sideways(site, browser):
+    page = browser.new_page(offline=True, viewport=PHONE)
+    for path in site.rglob("*.html"):
+        if 'class="equation"' in path.read_text(encoding="utf-8"):
+            page.goto(path.as_uri())
+            too_wide = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(box => box.textContent)"
+            assert not page.locator(".equation").evaluate_all(too_wide)

@@ -35,11 +35,11 @@ class ExcitatoryInhibitory(BaseEstimator):
 
     With the drive $d = W_{in} u + b$ inside,
 
-    $$c = b_{exc} \tanh(a_{exc} A r + d) - b_{inh} \tanh(a_{inh} A r + d),$$
+    $$c = b_{exc} \tanh x_{exc} - b_{inh} \tanh x_{inh}, \qquad x_k = a_k A r + d,$$
 
     and otherwise
 
-    $$c = b_{exc} \tanh(a_{exc} A r) - b_{inh} \tanh(a_{inh} A r) + g(d).$$
+    $$c = b_{exc} \tanh x_{exc} - b_{inh} \tanh x_{inh} + g(d), \qquad x_k = a_k A r.$$
 
     Parameters
     ----------

@@ -63,13 +63,13 @@ class RestrictedBoltzmannMachine(BoltzmannModel):
     References
     ----------
     Tieleman (2008). Training restricted Boltzmann machines using approximations to the likelihood gradient.
-    Proceedings of the 25th International Conference on RestrictedMachine Learning, 1064-1071.
+    Proceedings of the 25th International Conference on Machine Learning, 1064-1071.
 
-    Melchior, Fischer and Wiskott (2016). How to center deep Boltzmann machines. Journal of RestrictedMachine Learning
+    Melchior, Fischer and Wiskott (2016). How to center deep Boltzmann machines. Journal of Machine Learning
     Research 17(99), 1-61.
 
     Salakhutdinov and Murray (2008). On the quantitative analysis of deep belief networks. Proceedings of the 25th
-    International Conference on RestrictedMachine Learning, 872-879.
+    International Conference on Machine Learning, 872-879.
 
     Examples
     --------

@@ -21,9 +21,9 @@ from yoin.force.rate_loop import (
     READOUT,
     TAUS_PER_OSCILLATION,
     RateEngine,
+    rate_weights,
     steps_a_sample,
     trained_engine,
-    wiring,
 )
 from yoin.force.records import RateState, joined
 from yoin.force.training import MAX_NRMSE, TrainingResult, check_trials, train_on_each
@@ -197,7 +197,7 @@ class InnateNetwork(SignalGenerator):
         # The start is forgotten while the units are saturated, so a brief pulse must be high enough to outlast itself.
         height = _PULSE_HEIGHT * max(1.0, _PULSE_TAUS * tau / self.pulse_samples_) ** 2 / INPUT_HEIGHT
         inputs = height * fed_in.standard_normal((units, len(self.input_centre_)))
-        wires = wiring(weights, np.zeros((units, outputs)), inputs, np.zeros((units, 0)), always_sparse=True)
+        wires = rate_weights(weights, np.zeros((units, outputs)), inputs, np.zeros((units, 0)), always_sparse=True)
         state, noise = _random_state(starts, units, outputs), real_number("noise", self.noise)
         engine = _InnateEngine(wires, np.zeros((outputs, units)), state, tau, steps_a_sample(tau), noise)
         engine.starts = starts

@@ -20,9 +20,9 @@ from yoin.force.rate_loop import (
     STEPS_A_TAU,
     TAUS_PER_OSCILLATION,
     RateEngine,
+    rate_weights,
     steps_a_sample,
     trained_engine,
-    wiring,
 )
 from yoin.force.records import RateState
 from yoin.force.weights import InitialNetwork, feedback_units, random_weights, with_feedback_network
@@ -202,7 +202,9 @@ class ForceNetwork(ForceModel):
             substeps = steps_a_sample(tau)
             update_every = round(update_every * tau * substeps / STEPS_A_TAU)
         drawn = self._drawn(attempt)
-        wires = wiring(drawn.weights, drawn.feedback, drawn.inputs, drawn.hints, always_sparse=mode == EACH_NEURON)
+        wires = rate_weights(
+            drawn.weights, drawn.feedback, drawn.inputs, drawn.hints, always_sparse=mode == EACH_NEURON
+        )
         readout = np.zeros(drawn.feedback.shape[::-1])
         engine = RateEngine(wires, readout, drawn.state, tau, substeps, real_number("noise", self.noise))
         generator = engine.units - feedback_units(engine.outputs) if self.learn == "feedback" else engine.units

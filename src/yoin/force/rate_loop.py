@@ -48,7 +48,7 @@ class RateWeights(NamedTuple):
     hints: Floats
 
 
-def wiring(
+def rate_weights(
     weights: Floats, feedback: Floats, inputs: Floats, hints: Floats, always_sparse: bool = False
 ) -> RateWeights:
     if always_sparse or np.count_nonzero(weights != 0) <= _SPARSE_UP_TO * weights.size:
@@ -122,7 +122,7 @@ class RateEngine(Engine):
 def trained_engine(weights: list[Floats], state: RateState, tau: float, substeps: int, noise: float) -> RateEngine:
     """From J, U, B and W."""
     recurrent, feedback, inputs, readout = weights
-    wires = wiring(recurrent, feedback, inputs, np.zeros((len(state.x), 0)))
+    wires = rate_weights(recurrent, feedback, inputs, np.zeros((len(state.x), 0)))
     return RateEngine(wires, readout, state, tau, substeps, real_number("noise", noise))
 
 

@@ -38,7 +38,7 @@ class Settled(NamedTuple):
 
 
 @dataclass
-class Memory:
+class StoredMemory:
     rule: str
     patterns: Floats
     thresholds: Floats
@@ -47,7 +47,7 @@ class Memory:
     factor: Floats | None = None  # A, where the weights are A'A off the diagonal
     converged: bool = True
 
-    def store(self) -> "Memory":
+    def store(self) -> "StoredMemory":
         if self.rule in WEIGHT_RULES:
             self.weights, self.factor, self.converged = WEIGHT_RULES[self.rule](self.patterns)
         return self

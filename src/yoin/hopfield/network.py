@@ -27,7 +27,7 @@ from yoin.errors import InputError
 from yoin.hopfield.coding import Coding, find_coding
 from yoin.hopfield.contrast import with_contrast_matched
 from yoin.hopfield.dynamics import FIXED_POINT, OUTCOMES
-from yoin.hopfield.memory import Dynamics, Memory, Settled
+from yoin.hopfield.memory import Dynamics, Settled, StoredMemory
 from yoin.hopfield.results import Recall, closest_binary, closest_real
 from yoin.hopfield.rule_selection import simplest_memory
 from yoin.hopfield.rules import WEIGHT_RULES
@@ -293,7 +293,7 @@ class HopfieldNetwork(BaseEstimator):
         max_iter = whole_number("max_iter", self.max_iter, most=MAX_ITERATIONS)
         return Dynamics(synchronous, max_iter, real_number("tol", self.tol), self.seed_)
 
-    def _build(self, rule: str, rows: Floats) -> Memory:
+    def _build(self, rule: str, rows: Floats) -> StoredMemory:
         given = np.asarray(self.threshold).item() if np.size(self.threshold) == 1 else np.ravel(self.threshold)
         thresholds = one_or_each("threshold", given, rows.shape[1], "unit")
         sharpness = float(whole_number("degree", self.degree, least=2, most=200))
@@ -302,4 +302,4 @@ class HopfieldNetwork(BaseEstimator):
             if thresholds.any():
                 raise InputError("The softmax rule has no threshold: leave it at 0, or name another rule.")
             sharpness = beta or separating_beta(rows)
-        return Memory(rule, rows, thresholds, sharpness).store()
+        return StoredMemory(rule, rows, thresholds, sharpness).store()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from yoin._base import Floats
-from yoin.hopfield.memory import Dynamics, Memory
+from yoin.hopfield.memory import Dynamics, StoredMemory
 
 _TESTED_BITS = 100_000  # in all the trial cues, which keeps the choice quick beside the storing
 _SHORTFALL = 0.005  # the share of them that a rule may miss beyond nearest neighbour: two at most
@@ -16,7 +16,7 @@ _LIMITS = {"hebb": (0.5, 1e11), "storkey": (0.5, 4e9), "pseudo_inverse": (0.6, 1
 _MAX_UNITS_TO_TRY_WEIGHTS, _MAX_POLYNOMIAL_WORK = 5000, 1e9  # 200 MB of weights; about a second
 
 
-def simplest_memory(patterns: Floats, build: Callable[[str], Memory], dynamics: Dynamics) -> Memory:
+def simplest_memory(patterns: Floats, build: Callable[[str], StoredMemory], dynamics: Dynamics) -> StoredMemory:
     """A rule serves if every pattern is stable, and damaged ones come back as often as by nearest neighbour."""
     count, units = patterns.shape
     rules = _affordable_rules(count, units)
@@ -28,7 +28,7 @@ def simplest_memory(patterns: Floats, build: Callable[[str], Memory], dynamics: 
     cues = np.where(rng.random(wanted.shape) < noise[:, None], -wanted, wanted)
     allowed = _misses(patterns[(cues @ patterns.T).argmax(axis=1)], wanted) + _SHORTFALL * len(cues)
 
-    def recalls_enough(memory: Memory) -> bool:
+    def recalls_enough(memory: StoredMemory) -> bool:
         missed = 0
         for first in range(0, len(cues), _BATCH):
             batch = slice(first, first + _BATCH)

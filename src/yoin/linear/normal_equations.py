@@ -15,14 +15,14 @@ def ridge_weights(gram: Floats, features: int, outputs: int, ridge: float) -> Fl
     return np.full_like(weights, np.nan) if failed else weights
 
 
-class Columns:
+class ColumnBlocks:
     """A table that is kept as blocks of columns, since joining those would take as long as the regression."""
 
     def __init__(self, blocks: list[Floats]) -> None:
         self.blocks = blocks
 
-    def __getitem__(self, rows: slice | Ints) -> "Columns":
-        return Columns([block[rows] for block in self.blocks])
+    def __getitem__(self, rows: slice | Ints) -> "ColumnBlocks":
+        return ColumnBlocks([block[rows] for block in self.blocks])
 
     def __matmul__(self, weights: Floats) -> Floats:
         parts = np.split(weights, np.cumsum([block.shape[1] for block in self.blocks[:-1]]))
@@ -39,7 +39,7 @@ class DiscountedRidge:
     def __init__(self, features: int, ridge: float, decay: float) -> None:
         self._ridge, self._decay, self._gram = ridge, decay, np.zeros((features + 1, features + 1))
 
-    def add(self, features: Columns, targets: Floats, row_weights: Floats) -> Floats:
+    def add(self, features: ColumnBlocks, targets: Floats, row_weights: Floats) -> Floats:
         """Take in the next rows, and return the weights."""
         self._features, self._targets = features, targets
         self._row_weights = row_weights * self._decay ** np.arange(len(targets) - 1, -1, -1)

@@ -23,27 +23,23 @@ from yoin.errors import InputError, setting
 from yoin.linear.dual import dual_ridge
 from yoin.linear.ridge import StreamingRidge
 from yoin.reservoir.classification import pooling
-from yoin.reservoir.classification.calibration import Examples, by_discriminant, by_platt_scaling, step_sharpness
+from yoin.reservoir.classification.calibration import PooledExamples, by_discriminant, by_platt_scaling, step_sharpness
 from yoin.reservoir.classification.filter_bank import classifying_reservoir, with_differences
 from yoin.reservoir.classification.labelled import Ragged, checked_labels, has_step_labels, ragged_sequences
 from yoin.reservoir.classification.pooling import Pooling
+from yoin.reservoir.classification.selection import best_pooling, feature_scales, searched_layers
 from yoin.reservoir.classification.weights import log_class_weights, sequence_weights
 from yoin.reservoir.estimator import EchoStateNetwork
 from yoin.reservoir.kernels.stack import Stack
-from yoin.reservoir.layers.layer import Layer, Sequences
+from yoin.reservoir.layers.layer import Sequences
 from yoin.reservoir.layers.reservoir import Seed
 from yoin.reservoir.layers.stacking import Layers, fitted_layers, stack_of
-from yoin.reservoir.search.family import Family
-from yoin.reservoir.search.simulation_search import search_simulations
 from yoin.reservoir.search.task import Task
 
 _BATCH = 2048  # sequences pooled at a time
 # So many sequences' features are held, and solved for by their inner products. From then on they go into
 # running sums, whose side grows with the thresholds, so fewer of those are used.
 _MAX_HELD, _FEWER_THRESHOLDS = 2500, 2
-_TRIAL_SEQUENCES = 400  # on which "auto" tries the poolings
-# Factors on their errors, so that "auto" leaves the first only for a clear gain.
-_HANDICAPS = {"ppv": 1.0, "counts": 1.02, "last": 1.15}
 _STEP = "step"  # the pooling of a model that labels each step
 
 
@@ -109,7 +105,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
     """
 
     sums_: StreamingRidge | None
-    held_: Examples | None  # all the examples, until there are running sums, and then a sample for the calibration
+    held_: PooledExamples | None  # all of them, until there are running sums, and then a sample for the calibration
     sharpness_: float | None  # only where the scores are each class's log-odds against the rest
     class_count_: Floats
     feature_scale_: Floats | None
@@ -193,7 +189,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         self.sums_, done = copy(self.sums_), 0
         for features in self._features(sequences, members):
             rows = slice(done, done + len(features))
-            self._add(Examples(features, members[rows], row_weights[rows]), len(members) - done)
+            self._add(PooledExamples(features, members[rows], row_weights[rows]), len(members) - done)
             done += len(features)
         self.class_count_ = self.class_count_ + row_weights @ members
         self._solve()
@@ -316,7 +312,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
             # With no washout: the model will meet such first steps again.
             task = Task(inputs, scaled._replace(rows=members).split(), np.full(len(self.centre_), -1), seed, washout=0)
             if self.reservoir is None:
-                layers, ridge = _searched(layers, task, ridge)
+                layers, ridge = searched_layers(layers, task, ridge)
         self._keep_layers(fitted_layers(layers, inputs))
 
         stack, classes = self._stack(), len(self.classes_)
@@ -352,21 +348,21 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
                 thresholds = shaped("thresholds_", self.thresholds_, (stack.size, self.thresholds_.shape[1]))
                 found = pooling.statistics(stack, batch.rows, batch.offsets[:-1], batch.offsets[1:], thresholds)
                 if self.pooling_ == "auto" and members is not None:
-                    self.pooling_ = _best_pooling(found, batch.lengths, members[:_BATCH])
+                    self.pooling_ = best_pooling(found, batch.lengths, members[:_BATCH])
                     self.thresholds_ = self.thresholds_[:, :0] if self.pooling_ == "last" else self.thresholds_
                 yield pooling.features(self.pooling_, found, batch.lengths)
 
-    def _add(self, new: Examples, coming: int) -> None:
+    def _add(self, new: PooledExamples, coming: int) -> None:
         """`coming` counts these rows, and those still to come in this call."""
         if self.sums_ is None:
             if self.held_ is not None:
                 new, coming = joined([self.held_, new]), coming + len(self.held_.members)
             if coming <= _MAX_HELD:
-                self.held_ = Examples(*map(np.ascontiguousarray, new))
+                self.held_ = PooledExamples(*map(np.ascontiguousarray, new))
                 return
             self.held_, self.thresholds_ = None, self.thresholds_[:, :_FEWER_THRESHOLDS].copy()
             new = new._replace(features=new.features[:, : len(self.thresholds_) * (2 + _FEWER_THRESHOLDS)])
-            self.feature_scale_ = _deviations(new.features)
+            self.feature_scale_ = feature_scales(new.features)
             self.sums_ = StreamingRidge(self.ridge, new.features.shape[1], new.members.shape[1], pooled=True)
         features = new.features if self.feature_scale_ is None else new.features / self.feature_scale_
         self.sums_.add(features, new.members, None if (new.weights == 1).all() else new.weights)
@@ -377,7 +373,7 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         held = self.held_
         if self.sums_ is None:
             assert held is not None
-            scale, ridge = _deviations(held.features), None if is_auto(self.ridge) else float(self.ridge)
+            scale, ridge = feature_scales(held.features), None if is_auto(self.ridge) else float(self.ridge)
             readout, left_out, _ = dual_ridge(held.features / scale, held.members, ridge, held.weights)
         else:
             scale = np.ones(1) if self.feature_scale_ is None else self.feature_scale_
@@ -389,27 +385,3 @@ class ESNClassifier(ClassifierMixin, EchoStateNetwork):
         else:
             weights, self.intercept_ = by_platt_scaling(readout, left_out, held, self.class_count_)
         self.ridge_, self.coef_ = float(readout.ridge[0]), np.ascontiguousarray(weights.T / scale)
-
-
-def _deviations(features: Floats) -> Floats:
-    """Each column's standard deviation. One that varies only by rounding is left as it is."""
-    deviations = features.std(axis=0, dtype=np.float64)
-    return np.where(deviations > 1e-6 * np.abs(features[0]) + 1e-30, deviations, 1.0)
-
-
-def _best_pooling(found: Floats, lengths: NDArray[np.int64], members: Floats) -> str:
-    sample = np.random.default_rng(0).permutation(len(found))[:_TRIAL_SEQUENCES]
-    found, lengths, members = found[sample], lengths[sample], members[sample]
-
-    def error(name: str) -> float:
-        features = pooling.features(name, found, lengths)
-        return dual_ridge(features / _deviations(features), members, None).error * _HANDICAPS[name]
-
-    return min(["ppv", "last", "counts"] if np.ptp(lengths) else ["ppv", "last"], key=error)
-
-
-def _searched(layers: list[Layer], task: Task, ridge: float | str) -> tuple[list[Layer], float | str]:
-    family = Family(layers, task.inputs)
-    fixed = {"noise": 0.0} | ({} if is_auto(ridge) else {"ridge": float(ridge)})
-    choice = search_simulations(family, task, fixed, feedback=[False], may_be_linear=False)
-    return (layers, ridge) if choice is None else (family.layers(choice.best), choice.best.ridge)

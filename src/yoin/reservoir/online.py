@@ -15,7 +15,7 @@ from yoin.linear.ridge import Readout, StreamingRidge
 from yoin.linear.rls import RecursiveRidge
 from yoin.reservoir.live import StateStream, as_numbers, as_rows, row_shapes
 from yoin.reservoir.network import FittedNetwork, feedback_limits
-from yoin.reservoir.regression.columns import Columns
+from yoin.reservoir.regression.columns import ColumnRoles
 from yoin.reservoir.regression.predictor import Predictor
 from yoin.reservoir.regression.start_up import ages_of, with_ages
 from yoin.reservoir.regression.training import Sums
@@ -49,7 +49,7 @@ class Stream(StateStream):
     def __init__(
         self,
         predictor: Predictor,
-        columns: Columns,
+        columns: ColumnRoles,
         names: Any,
         training: Training,
         state: ArrayLike | None,

@@ -7,14 +7,12 @@ from typing import Any, Literal, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from yoin._base import Floats
 from yoin._base.checks import is_auto, positive_number, shaped, whole_number
 from yoin._base.fitting import all_or_nothing, starts_afresh
-from yoin._base.ragged import ranges
 from yoin._base.sequences import as_sequences, input_sequences, is_several, split_like
 from yoin.errors import InputError
 from yoin.linear.ridge import Readout
@@ -25,16 +23,16 @@ from yoin.reservoir.layers.reservoir import Seed
 from yoin.reservoir.layers.stacking import Layers, as_layers, stack_of
 from yoin.reservoir.network import FittedNetwork
 from yoin.reservoir.online import Learned, Stream, Training
-from yoin.reservoir.regression.closed_loop import ClosedLoop, DivergenceError
-from yoin.reservoir.regression.columns import Columns, Rows, first_rows
+from yoin.reservoir.regression.columns import ColumnRoles, TrainingRows, first_rows
 from yoin.reservoir.regression.design import design, washouts
 from yoin.reservoir.regression.excerpts import Excerpts
 from yoin.reservoir.regression.generation import Generation
 from yoin.reservoir.regression.lyapunov import exponents
 from yoin.reservoir.regression.options import checked_options
 from yoin.reservoir.regression.predictor import Predictor
+from yoin.reservoir.regression.scoring import r_squared, scored_targets
 from yoin.reservoir.regression.start_up import LazyStartUp, ages_of, with_ages
-from yoin.reservoir.regression.training import Sums, Trainer, with_range_of
+from yoin.reservoir.regression.training import ReadoutTrainer, Sums, with_range_of
 
 MAX_STEPS = 100_000_000  # 800 MB for each output
 
@@ -117,7 +115,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
     True
     """
 
-    columns_: Columns
+    columns_: ColumnRoles
     sums_: Sums
     state_: Floats
     rest_: Floats | None
@@ -205,7 +203,8 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         network = with_range_of(network, rows.targets)
         starts = self.state_[None] if continues else network.first_states(None, len(series))
         skipped = np.array([0]) if continues else washouts(rows.inputs, self.washout_, is_auto(self.washout))
-        lesson = Trainer(network, self.sums_, self.noise_scales_, self.noise_seed_, first).learn(rows, starts, skipped)
+        trainer = ReadoutTrainer(network, self.sums_, self.noise_scales_, self.noise_seed_, first)
+        lesson = trainer.learn(rows, starts, skipped)
 
         self.noise_seed_ += int(self.noise_scales_.any())
         self.start_up_ = self.start_up_.extended(lesson.scaled_inputs, rows.targets, continues)
@@ -297,23 +296,9 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         """
         predictor, several, series = self._predictor(), is_several(X), input_sequences(self, X, reset=False)
         rows = self.columns_.input_rows(series, inputs, several)
-        lengths = np.array([len(sequence) for sequence in rows])
-        skipped = washouts(rows, self.washout_, is_auto(self.washout))
-        if skipped.min() >= predictor.reach:  # no start-up readout would count, so none need be fitted
-            predictor = Predictor(predictor.network, LazyStartUp(None, reach=0))
-        outputs = predictor.outputs(rows, predictor.network.first_states(None, len(rows)), np.zeros_like(lengths))
-        if y is not None:
-            targets = self.columns_.targets(y, series, several)
-        elif self.columns_.learns_next_row:
-            targets = [np.vstack([sequence[1:], np.full_like(sequence[:1], np.nan)]) for sequence in series]
-        else:
-            raise InputError("The model was fitted with y: give y here too.")
-        wanted = np.concatenate(targets)
-        kept = (ranges(-skipped, lengths) >= 0) & ~np.isnan(wanted).any(axis=1)
-        weights = None
-        if sample_weight is not None:
-            weights = np.concatenate(as_sequences("sample_weight", sample_weight, several))[kept, 0]
-        return float(r2_score(wanted[kept], outputs[kept], sample_weight=weights))
+        targets = scored_targets(self.columns_, series, y, several)
+        weights = None if sample_weight is None else as_sequences("sample_weight", sample_weight, several)
+        return r_squared(predictor, rows, targets, washouts(rows, self.washout_, is_auto(self.washout)), weights)
 
     def generate(
         self,
@@ -358,7 +343,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         else:
             series = None if history is None else input_sequences(self, history, reset=False)
             loop = generation.after_history(state, series, history_inputs)
-        return self.columns_.shaped(self._generated(loop, steps))
+        return self.columns_.shaped(generation.outputs(loop))
 
     def lyapunov_spectrum(
         self, k: int | None = None, dt: float = 1.0, *, steps: int = 20_000, inputs: ArrayLike | None = None
@@ -391,11 +376,12 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         Lyapunov exponents from data. Chaos 27, 121102.
         """
         steps, dt = whole_number("steps", steps, most=MAX_STEPS), positive_number("dt", dt)
-        loop = self._generation(steps, inputs).after_training(self.state_, self.last_target_)
+        generation = self._generation(steps, inputs)
+        loop = generation.after_training(self.state_, self.last_target_)
         network = loop.predictor.network
         fed_back = max(1, np.sum(loop.sources >= 0), network.fed_back)
         count = whole_number("k", fed_back if k is None else k, most=network.stack.size)
-        return exponents(loop, self._generated(loop, steps), count) / dt
+        return exponents(loop, generation.outputs(loop), count) / dt
 
     def stream(
         self, state: ArrayLike | None = None, *, batch: int | None = None, forgetting: float | None = None
@@ -449,7 +435,7 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         tags.target_tags.required = False
         return tags
 
-    def _begin(self, rows: Rows) -> FittedNetwork:
+    def _begin(self, rows: TrainingRows) -> FittedNetwork:
         """Fix all that the first call fixes."""
         options = checked_options(vars(self), self._given_layers())
         fixed = design(options, self.columns_, rows)
@@ -481,17 +467,8 @@ class ESNRegressor(MultiOutputMixin, RegressorMixin, EchoStateNetwork):
         return Predictor(self.network(), self.start_up_)
 
     def _generation(self, steps: int, inputs: Any) -> Generation:
-        return Generation(self._predictor(), self.columns_, vars(self).get("feature_names_in_"), steps, inputs)
-
-    def _generated(self, loop: ClosedLoop, steps: int) -> Floats:
-        outputs = loop.outputs(steps)
-        if len(outputs) < steps:
-            raise DivergenceError(
-                f"The closed loop diverged at step {len(outputs) + 1}, far outside the training data: "
-                f"try some noise, a ridge above {np.min(self.ridge_):g}, a smaller spectral_radius, or more data.",
-                self.columns_.shaped(outputs),
-            )
-        return outputs
+        predictor, names = self._predictor(), vars(self).get("feature_names_in_")
+        return Generation(predictor, self.columns_, names, float(np.min(self.ridge_)), steps, inputs)
 
     def _predict_few(self, X: Any, state: Any) -> tuple[Any, Floats] | None:
         rows = plain_rows(self, X, state)

@@ -17,7 +17,7 @@ from yoin.forecasting.models.reservoirs import shared_network
 from yoin.forecasting.models.stitching import stitching
 from yoin.forecasting.preprocessing.origins import Origins
 from yoin.forecasting.preprocessing.windows import Windows
-from yoin.linear.normal_equations import Columns, DiscountedRidge
+from yoin.linear.normal_equations import ColumnBlocks, DiscountedRidge
 from yoin.reservoir.kernels.blocks import all_states
 
 NAMES = ("driven reservoir", "driven reservoir, with holidays as Sundays")
@@ -86,7 +86,7 @@ def _series_paths(origins: Origins, own: Ints, values: Floats) -> list[Floats]:
     return paths
 
 
-def _features(drive: Drive, ends: Ints, day: float, seed: int) -> Columns:
+def _features(drive: Drive, ends: Ints, day: float, seed: int) -> ColumnBlocks:
     """The first block is the level's."""
     rows = len(drive.channels)
     ramp = max(_RAMP_DAYS * day, ends[0] / _MAX_RAMPS)
@@ -94,10 +94,10 @@ def _features(drive: Drive, ends: Ints, day: float, seed: int) -> Columns:
     network = shared_network(_UNITS_WITHIN_DAYS if day > 1 else _UNITS, drive.channels.shape[1], seed, **_RESERVOIR)
     states = all_states(network, [np.ascontiguousarray(drive.channels)])
     constant = np.full((rows, 1), _CONSTANT_SCALE)
-    return Columns([_RAMP_SCALE * ramps, constant, states, drive.channels, _YEAR_SCALE * drive.year])
+    return ColumnBlocks([_RAMP_SCALE * ramps, constant, states, drive.channels, _YEAR_SCALE * drive.year])
 
 
-def _fitted_paths(features: Columns, targets: Floats, trusted: Bools, ends: Ints, day: float) -> Floats:
+def _fitted_paths(features: ColumnBlocks, targets: Floats, trusted: Bools, ends: Ints, day: float) -> Floats:
     """(origins, horizon). Each origin adds its new rows to the readout of the one before."""
     horizon = features.shape[0] - len(targets)
     readout = DiscountedRidge(features.shape[1], _RIDGE, decay=0.5 ** (1 / (_HALF_LIFE_DAYS * day)))

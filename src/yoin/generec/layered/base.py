@@ -21,8 +21,8 @@ from yoin._base.threads import serial_blas
 from yoin.errors import InputError
 from yoin.generec import Array, Auto, RandomState
 from yoin.generec.graphs import Graph, stacked_graph
-from yoin.generec.layered.calibration import Calibration
-from yoin.generec.layered.descent import Descent, Examples, Learner
+from yoin.generec.layered.calibration import OutputCalibration
+from yoin.generec.layered.descent import Descent, Learner, TrainingSet
 from yoin.generec.layered.fitting import Trainer
 from yoin.generec.layered.initialisation import drawn_network
 from yoin.generec.layered.inputs import Matrix, StandardisedInputs, finite_matrix
@@ -42,7 +42,7 @@ class GeneRecModel(BaseEstimator, ABC):
     """A bidirectional network that learns from the difference between a free and a clamped phase."""
 
     learner_: Learner
-    calibration_: Calibration | None
+    calibration_: OutputCalibration | None
     running_: list[Moments] | None  # of X and of any real targets, in a model that `partial_fit` began
     loss_curve_: list[float]
     rows_seen_: float
@@ -250,7 +250,7 @@ class GeneRecModel(BaseEstimator, ABC):
         self.loss_curve_.append(loss)  # in place, so it must come last
         return self
 
-    def _begin(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None, classes: ArrayLike | None) -> Examples:
+    def _begin(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None, classes: ArrayLike | None) -> TrainingSet:
         remember_names(self, y)
         rows, outcomes, weights = _weighted(*self._checked(X, y, needs_y=True, reset=True), sample_weight)
         output = self._learn_coding(outcomes, classes)
@@ -265,7 +265,7 @@ class GeneRecModel(BaseEstimator, ABC):
         )
         return examples
 
-    def _resume(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None) -> Examples:
+    def _resume(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None) -> TrainingSet:
         rows, outcomes, weights = _weighted(*self._checked(X, y, needs_y=True, reset=False), sample_weight)
         if self.running_ is not None:
             self._targets(outcomes)  # refuses a y of another shape
@@ -278,7 +278,7 @@ class GeneRecModel(BaseEstimator, ABC):
         self.learner_, self.rows_seen_ = deepcopy(self.learner_), self.rows_seen_ + _count(weights)
         return self._examples(rows, outcomes, weights)
 
-    def _descent(self, examples: Examples, is_one_pass: bool) -> Descent:
+    def _descent(self, examples: TrainingSet, is_one_pass: bool) -> Descent:
         plan = checked_plan(self, self._defaults)
         return Descent(plan, self.learner_, examples, self.rows_seen_, self.seed_, is_one_pass)
 
@@ -292,8 +292,8 @@ class GeneRecModel(BaseEstimator, ABC):
         rows, outcomes = validate_data(self, X, y, multi_output=True, reset=reset, **options)
         return finite_matrix(rows), outcomes
 
-    def _examples(self, X: Matrix, y: Array, weights: Floats) -> Examples:
-        return Examples(StandardisedInputs(X, self.centre_, self.scale_), self._targets(y), weights / weights.mean())
+    def _examples(self, X: Matrix, y: Array, weights: Floats) -> TrainingSet:
+        return TrainingSet(StandardisedInputs(X, self.centre_, self.scale_), self._targets(y), weights / weights.mean())
 
     def _dense_examples(self, X: Rows, y: ArrayLike | None, needs_y: bool) -> tuple[Array, Any]:
         check_is_fitted(self, "learner_")

@@ -12,7 +12,7 @@ from yoin.generec import Array
 _GAINS = np.array([1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02])
 
 
-class Calibration(NamedTuple):
+class OutputCalibration(NamedTuple):
     """The output layer's net input z becomes gain z + (1 - gain) base."""
 
     gain: float
@@ -44,12 +44,12 @@ def row_losses(output: str, net: Array, targets: Array) -> Floats:
 
 def best_calibration(
     output: str, net: Array, targets: Array, row_weights: Floats, base: Floats
-) -> tuple[Calibration, Floats]:
+) -> tuple[OutputCalibration, Floats]:
     """The one of least loss on these rows, and each row's weighted loss under it."""
-    best, least = Calibration(1.0, base), np.full(len(net), np.inf)
+    best, least = OutputCalibration(1.0, base), np.full(len(net), np.inf)
     for gain in _GAINS.tolist():
-        losses = row_weights * row_losses(output, Calibration(gain, base).applied(net), targets)
+        losses = row_weights * row_losses(output, OutputCalibration(gain, base).applied(net), targets)
         if losses.sum() >= least.sum():  # the loss is convex in the gain
             break
-        best, least = Calibration(gain, base), losses
+        best, least = OutputCalibration(gain, base), losses
     return best, least

@@ -22,7 +22,7 @@ _MAX_DECAY = 0.007  # more would keep a network on few rows from ever learning
 _TARGETS_AT_ONCE = 2**16  # values that are converted and scored together, within the cache
 
 
-class Examples(NamedTuple):
+class TrainingSet(NamedTuple):
     inputs: StandardisedInputs
     targets: Array  # the output layer's wanted activity. Classes are booleans, which take an eighth of the room.
     weights: Floats  # of the rows, with a mean of 1
@@ -42,7 +42,13 @@ class Descent:
     """It changes `learner` and `losses` in place."""
 
     def __init__(
-        self, plan: TrainingPlan, learner: Learner, examples: Examples, rows_seen: float, seed: int, is_one_pass: bool
+        self,
+        plan: TrainingPlan,
+        learner: Learner,
+        examples: TrainingSet,
+        rows_seen: float,
+        seed: int,
+        is_one_pass: bool,
     ) -> None:
         self.plan, self.learner, self.examples, self.rows_seen, self.seed = plan, learner, examples, rows_seen, seed
         self.batch_size, self.rate = plan.pace(len(examples.inputs), max(learner.network.sizes[1:]), is_one_pass)

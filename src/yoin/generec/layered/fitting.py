@@ -10,7 +10,7 @@ import numpy as np
 from yoin._base import Floats, Ints
 from yoin.errors import InputError
 from yoin.generec import Array
-from yoin.generec.layered.calibration import Calibration, base_net_input, best_calibration, row_losses
+from yoin.generec.layered.calibration import OutputCalibration, base_net_input, best_calibration, row_losses
 from yoin.generec.layered.descent import Descent, Learner
 from yoin.generec.layered.phases import output_net_input
 from yoin.generec.training import progress_at, rate_share, run_epochs
@@ -27,7 +27,7 @@ Merit = Callable[[Array, Array, Floats], float]  # of the output's net input, th
 class Checkpoint(NamedTuple):
     epochs: int
     learner: Learner
-    calibration: Calibration
+    calibration: OutputCalibration
     losses: Floats  # of the held-out rows, calibrated
 
 
@@ -51,7 +51,7 @@ class Trainer:
         self.plateau = Plateau(self.plan.patience, self.plan.tolerance)
         self.losses: list[float] = []
         self.merits: list[float] = []
-        self.calibration: Calibration | None = None
+        self.calibration: OutputCalibration | None = None
         _, self.targets, self.weights = descent.examples
         self.output = descent.learner.network.output
         self.base = base_net_input(self.output, self.targets, self.weights)

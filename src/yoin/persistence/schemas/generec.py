@@ -7,7 +7,7 @@ from yoin.generec.boltzmann.general import BoltzmannMachine
 from yoin.generec.boltzmann.restricted import RestrictedBoltzmannMachine
 from yoin.generec.graphs import Graph
 from yoin.generec.kinase.network import KinaseNetwork
-from yoin.generec.layered.calibration import Calibration
+from yoin.generec.layered.calibration import OutputCalibration
 from yoin.generec.layered.descent import Learner
 from yoin.generec.layered.estimators import GeneRecClassifier, GeneRecRegressor
 from yoin.generec.layered.moments import Moments
@@ -91,7 +91,7 @@ _LAYERED: dict[str, Schema] = {
     "learner": Record(
         Learner, {"network": _NETWORK, "moments": Maybe(Array(2, "parameters")), "steps": WHOLE, "loss": NUMBER}
     ),
-    "calibration": Maybe(Record(Calibration, {"gain": NUMBER, "base": Array("outputs")})),
+    "calibration": Maybe(Record(OutputCalibration, {"gain": NUMBER, "base": Array("outputs")})),
     "loss_curve": ListOf(NUMBER),
     "rows_seen": NUMBER,
 }

@@ -1,13 +1,13 @@
 """Hopfield memories."""
 
 from yoin.hopfield.coding import Coding
-from yoin.hopfield.memory import Memory
+from yoin.hopfield.memory import StoredMemory
 from yoin.hopfield.network import HopfieldNetwork
 from yoin.persistence.schema import FLAG, NUMBER, TEXT, WHOLE, Array, ListOf, Maybe, Model, Record
 
 _CODING = Record(Coding, {"shape": ListOf(WHOLE, tuple), "dtype": TEXT, "low": Maybe(NUMBER), "high": Maybe(NUMBER)})
 _MEMORY = Record(
-    Memory,
+    StoredMemory,
     {
         "rule": TEXT,
         "patterns": Array("patterns", "units"),

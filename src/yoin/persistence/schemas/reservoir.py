@@ -19,13 +19,13 @@ from yoin.persistence.schema import (
     Sparse,
 )
 from yoin.persistence.schemas.linear import SUMS
-from yoin.reservoir.classification.calibration import Examples
+from yoin.reservoir.classification.calibration import PooledExamples
 from yoin.reservoir.classifier import ESNClassifier
 from yoin.reservoir.layers.cells import ExcitatoryInhibitory, SavedCell, formula_of
 from yoin.reservoir.layers.nvar import NVAR
 from yoin.reservoir.layers.reservoir import Reservoir
 from yoin.reservoir.layers.tracing import as_lists, from_lists
-from yoin.reservoir.regression.columns import Columns
+from yoin.reservoir.regression.columns import ColumnRoles
 from yoin.reservoir.regression.excerpts import Excerpts
 from yoin.reservoir.regression.start_up import LazyStartUp, StartUp
 from yoin.reservoir.regressor import ESNRegressor
@@ -65,7 +65,7 @@ class _WithStartUp(Model):
 
 
 _COLUMNS = Record(
-    Columns,
+    ColumnRoles,
     {
         "sources": Array(None, kinds="i"),
         "known": WHOLE,
@@ -77,7 +77,7 @@ _COLUMNS = Record(
     },
 )
 _EXAMPLES = Record(
-    Examples,
+    PooledExamples,
     {
         "features": Array("sequences", "features"),
         "members": Array("sequences", "outputs"),

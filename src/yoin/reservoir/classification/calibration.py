@@ -18,22 +18,24 @@ _SHARPNESS = (0.02, 3.0)  # from nearly no trust in the discriminant's odds to a
 _SAMPLE_ROWS, _LEAST_FOR_A_CLASS = 1000, 10  # plenty for four factors
 
 
-class Examples(NamedTuple):
+class PooledExamples(NamedTuple):
     """A row for each labelled sequence."""
 
     features: Floats
     members: Floats  # (rows, classes): 1 for its class, and else 0
     weights: Floats
 
-    def latest_of_each_class(self) -> "Examples":
+    def latest_of_each_class(self) -> "PooledExamples":
         """A bounded sample in which a rare class has as many rows as a common one, however the rows came in pieces."""
         most = max(_LEAST_FOR_A_CLASS, _SAMPLE_ROWS // self.members.shape[1])
         from_end = np.cumsum(self.members[::-1], axis=0)[::-1]
         kept = (from_end * self.members).sum(axis=1) <= most
-        return Examples(*(part[kept] for part in self))
+        return PooledExamples(*(part[kept] for part in self))
 
 
-def by_platt_scaling(readout: Readout, left_out: Floats, examples: Examples, counts: Floats) -> tuple[Floats, Floats]:
+def by_platt_scaling(
+    readout: Readout, left_out: Floats, examples: PooledExamples, counts: Floats
+) -> tuple[Floats, Floats]:
     """Weights and intercepts whose softmax best fits the scores s that the examples get when they are left out.
 
     For K classes with the shares p, which `counts` gives, the logit of class k is
@@ -43,7 +45,7 @@ def by_platt_scaling(readout: Readout, left_out: Floats, examples: Examples, cou
     For two classes that is Platt's scaling, and for equal shares temperature scaling. A least-squares score varies in
     proportion to p_k where the signal is weak, and not where it is strong: hence b beside a, and d beside c.
     """
-    members, classes, rows = examples.members, len(counts), len(left_out)
+    members, classes = examples.members, len(counts)
     sampled = examples.weights @ members
     weights = examples.weights * (members @ (counts / np.where(sampled > 0, sampled, 1.0)))  # to stand for all rows
     shares, mean_weight = counts / counts.sum(), weights.mean()
@@ -56,8 +58,7 @@ def by_platt_scaling(readout: Readout, left_out: Floats, examples: Examples, cou
     centred = left_out - shares - min(unexplained, 1.0) * (others_shares - shares)
     spread, rarity = max(np.sqrt(np.average(centred**2, axis=0, weights=weights).mean()), 1e-9), 1 / (classes * prior)
     terms = np.array(np.broadcast_arrays(centred / spread, rarity * centred / spread, prior, np.log(prior)))
-    wanted = (rows * members + prior) / (rows + 1)  # as Platt does: scores without a mistake would give certainty
-    a, b, c, d = _softmax_factors(terms, np.log(prior), wanted, weights / mean_weight)
+    a, b, c, d = _softmax_factors(terms, np.log(prior), _softened(members, prior), weights / mean_weight)
     slopes = np.maximum(a + b * rarity, _LEAST_SLOPE) / spread
     return slopes * readout.weights, slopes * (readout.intercept - shares) + c * prior + (1 + d) * np.log(prior)
 
@@ -111,11 +112,10 @@ def step_sharpness(stack: Stack, task: Task, ridge: float | str) -> float:
     sums = StreamingRidge(ridge, stack.size, members.shape[1], pooled=True)
     sums.add(states[~held_out], members[~held_out])
     weights, intercept = by_discriminant(sums.solve(), members[~held_out].sum(axis=0))
-    logs, wanted = log_expit(states[held_out] @ weights + intercept), _softened(members[held_out])
+    logs, wanted = log_expit(states[held_out] @ weights + intercept), _softened(members[held_out], 1 / members.shape[1])
     return float(minimize_scalar(lambda x: -np.sum(wanted * log_softmax(x * logs, axis=1)), bounds=_SHARPNESS).x)
 
 
-def _softened(members: Floats) -> Floats:
+def _softened(members: Floats, prior: Floats | float) -> Floats:
     """As in Platt's scaling. Otherwise, scores without a mistake would give certainty."""
-    rows, classes = members.shape
-    return (rows * members + 1 / classes) / (rows + 1)
+    return (len(members) * members + prior) / (len(members) + 1)

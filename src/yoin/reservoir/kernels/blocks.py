@@ -30,7 +30,7 @@ _THREAD_PRODUCTS = 2**22  # less work than this does not repay starting a thread
 _SHRINK = 0.05  # mending in lanes goes on only while each round shrinks the gaps this much
 
 
-class Part(NamedTuple):
+class BlockPart(NamedTuple):
     """The rows `start` to `stop` of a sequence, which a block holds from its row `offset`."""
 
     sequence: int
@@ -43,7 +43,7 @@ class Part(NamedTuple):
         return slice(self.offset, self.offset + self.stop - self.start)
 
 
-def row_places(parts: list[Part], firsts: Ints) -> Ints:
+def row_places(parts: list[BlockPart], firsts: Ints) -> Ints:
     """Each of a block's rows' place in its sequence, where sequence i counts from `firsts[i]`."""
     sequences, starts, stops, _ = np.transpose(parts)
     return ranges(firsts[sequences] + starts, stops - starts)
@@ -54,7 +54,7 @@ def stream_states(
     sequences: Sequence[Floats],
     states: Floats | None = None,
     out: Floats | None = None,
-) -> Iterator[tuple[list[Part], Floats]]:
+) -> Iterator[tuple[list[BlockPart], Floats]]:
     """Yield the states of all sequences in order, a block at a time, with the parts each block holds.
 
     `states` (sequences, units) gives the first states and is moved on in place; None starts from zero.
@@ -96,14 +96,14 @@ def block_rows(total: int, width: int, products: int) -> int:
     return -(-total // -(-total // most))  # equal blocks, so that the last one fills the lanes too
 
 
-def plan_blocks(lengths: list[int], size: int) -> Iterator[list[Part]]:
-    parts: list[Part] = []
+def plan_blocks(lengths: list[int], size: int) -> Iterator[list[BlockPart]]:
+    parts: list[BlockPart] = []
     filled = 0
     for sequence, length in enumerate(lengths):
         start = 0
         while start < length:
             stop = min(length, start + size - filled)
-            parts.append(Part(sequence, start, stop, filled))
+            parts.append(BlockPart(sequence, start, stop, filled))
             filled += stop - start
             start = stop
             if filled == size:

@@ -11,7 +11,7 @@ from yoin._base.progress import progress
 from yoin._base.ragged import offsets_of
 from yoin._base.sequences import split_like
 from yoin.errors import InputError, RunError
-from yoin.reservoir.kernels.blocks import OVERFLOW, Part, all_states, block_rows, plan_blocks, stream_states
+from yoin.reservoir.kernels.blocks import OVERFLOW, BlockPart, all_states, block_rows, plan_blocks, stream_states
 from yoin.reservoir.kernels.monomials import Monomials
 from yoin.reservoir.kernels.serial import Chain, Stepper, WithInput
 from yoin.reservoir.kernels.step import Network
@@ -63,7 +63,9 @@ class Stack(NamedTuple):
             nested = Chain(layer, nested, layer.size)
         return Stepper(WithInput(nested) if self.passed else nested, self.size, centre, scale, sources, limits)
 
-    def blocks(self, sequences: Sequence[Floats], states: Floats | None = None) -> Iterator[tuple[list[Part], Floats]]:
+    def blocks(
+        self, sequences: Sequence[Floats], states: Floats | None = None
+    ) -> Iterator[tuple[list[BlockPart], Floats]]:
         """As `stream_states`."""
         if self.lone_network is not None:
             yield from stream_states(self.lone_network, sequences, states)

@@ -6,7 +6,7 @@ import numpy as np
 
 from yoin._base import Floats, Ints
 from yoin._base.scaling import scaling_of
-from yoin.reservoir.regression.columns import Columns, Rows
+from yoin.reservoir.regression.columns import ColumnRoles, TrainingRows
 from yoin.reservoir.regression.feedback import held_over_gaps, resting_row, teacher_forced
 
 # A known column that changes less often than once in so many rows is a parameter, and is divided by this as well.
@@ -26,14 +26,14 @@ class Channels(NamedTuple):
         return [(rows[:, self.sources[fed]] - self.centre[fed]) / self.scale[fed] for rows in targets]
 
 
-def input_channels(columns: Columns, rows: Rows, standardise: bool) -> Channels:
+def input_channels(columns: ColumnRoles, rows: TrainingRows, standardise: bool) -> Channels:
     centre, scale = scaling_of(np.concatenate(rows.inputs), standardise)
     if standardise and columns.known:
         scale[columns.features :] *= _parameter_divisors([inputs[:, columns.features :] for inputs in rows.inputs])
     return Channels(centre, scale, [(inputs - centre) / scale for inputs in rows.inputs], columns.sources)
 
 
-def with_feedback(channels: Channels, rows: Rows, standardise: bool) -> Channels:
+def with_feedback(channels: Channels, rows: TrainingRows, standardise: bool) -> Channels:
     """The measured outputs of the row before, as further channels."""
     before = resting_row(rows.targets)
     outputs = [held_over_gaps(targets, before) for targets in rows.targets]

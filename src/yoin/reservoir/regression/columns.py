@@ -12,7 +12,7 @@ from yoin.errors import InputError
 from yoin.reservoir.regression.next_rows import find_sources
 
 
-class Rows(NamedTuple):
+class TrainingRows(NamedTuple):
     """For each sequence, the rows of input, and what the output after each should be."""
 
     inputs: list[Floats]
@@ -23,7 +23,7 @@ class Rows(NamedTuple):
         return int(np.argmax([len(sequence) for sequence in self.inputs]))
 
 
-class Columns(NamedTuple):
+class ColumnRoles(NamedTuple):
     """What the first call of `partial_fit` had. A row of input is a row of X, and then the known inputs."""
 
     sources: Ints  # for each column of input, the output that is its next value, or -1
@@ -59,19 +59,21 @@ class Columns(NamedTuple):
             raise InputError(f"y has {targets[0].shape[1]} columns, but the model has {self.outputs}.")
         return targets
 
-    def later_rows(self, series: list[Floats], y: Any, inputs: Any, several: bool, last_target: Floats | None) -> Rows:
+    def later_rows(
+        self, series: list[Floats], y: Any, inputs: Any, several: bool, last_target: Floats | None
+    ) -> TrainingRows:
         """Of a later call of `partial_fit`, which continues from `last_target`, or with None starts anew."""
         if (y is None) != self.learns_next_row:
             raise InputError(f"The first call had {'no y' if self.learns_next_row else 'a y'}: go on in the same way.")
         known = _known_sequences(inputs, series, several, self.known, self.known_names)
         if y is not None:
-            return Rows(list(map(_beside, series, known)), self.targets(y, series, several))
+            return TrainingRows(list(map(_beside, series, known)), self.targets(y, series, several))
         if last_target is not None:
-            return Rows([_beside(np.vstack([last_target, series[0][:-1]]), known[0])], series)
+            return TrainingRows([_beside(np.vstack([last_target, series[0][:-1]]), known[0])], series)
         return _next_rows(series, known)
 
 
-def first_rows(series: list[Floats], X: Any, y: Any, inputs: Any, several: bool) -> tuple[Columns, Rows]:
+def first_rows(series: list[Floats], X: Any, y: Any, inputs: Any, several: bool) -> tuple[ColumnRoles, TrainingRows]:
     """Of the first call of `partial_fit`. `series` is X, checked."""
     wanted = X if y is None else y
     known_names, target_names = _names(inputs, several), _names(wanted, several)
@@ -79,9 +81,9 @@ def first_rows(series: list[Floats], X: Any, y: Any, inputs: Any, several: bool)
     if y is None:
         rows, sources = _next_rows(series, known), np.arange(series[0].shape[1])
     else:
-        rows = Rows(list(map(_beside, series, known)), target_sequences(y, series, several, target_names))
+        rows = TrainingRows(list(map(_beside, series, known)), target_sequences(y, series, several, target_names))
         sources = find_sources(series[rows.longest], rows.targets[rows.longest])
-    columns = Columns(
+    columns = ColumnRoles(
         sources=np.append(sources, np.full(known[0].shape[1], -1)),
         known=known[0].shape[1],
         outputs=rows.targets[0].shape[1],
@@ -133,11 +135,11 @@ def _known_sequences(
     return known
 
 
-def _next_rows(series: list[Floats], known: list[Floats]) -> Rows:
+def _next_rows(series: list[Floats], known: list[Floats]) -> TrainingRows:
     if min(map(len, series)) < 2:
         raise InputError("A sequence of 1 sample has no next row to learn: give at least two rows.")
     inputs = [_beside(rows[:-1], values[1:]) for rows, values in zip(series, known, strict=True)]
-    return Rows(inputs, [rows[1:] for rows in series])
+    return TrainingRows(inputs, [rows[1:] for rows in series])
 
 
 def _names(values: Any, several: bool) -> list[str] | None:

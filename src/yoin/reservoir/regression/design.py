@@ -13,7 +13,7 @@ from yoin.reservoir.layers.layer import Layer
 from yoin.reservoir.layers.stacking import fitted_layers, stack_of
 from yoin.reservoir.network import FittedNetwork
 from yoin.reservoir.regression.channels import input_channels
-from yoin.reservoir.regression.columns import Columns, Rows
+from yoin.reservoir.regression.columns import ColumnRoles, TrainingRows
 from yoin.reservoir.regression.feedback import resting_state
 from yoin.reservoir.regression.options import Options
 from yoin.reservoir.regression.training import Sums
@@ -25,7 +25,7 @@ from yoin.reservoir.search.noise import noise_scales
 _UNSEEN = 0.01
 
 
-class Design(NamedTuple):
+class NetworkDesign(NamedTuple):
     layers: list[Layer]  # fitted
     network: FittedNetwork  # of those, with a readout of zero
     chosen: dict[str, Any]  # by the search, if there was one
@@ -36,7 +36,7 @@ class Design(NamedTuple):
     reach: int  # the age up to which a state that started from zero may need a start-up readout
 
 
-def design(options: Options, columns: Columns, rows: Rows) -> Design:
+def design(options: Options, columns: ColumnRoles, rows: TrainingRows) -> NetworkDesign:
     if options.washout is not None:
         washouts(rows.inputs, options.washout, is_automatic=False)  # refuse before the search
     layers, channels, passthrough, chosen, errors, is_loop = tuned(
@@ -70,7 +70,7 @@ def design(options: Options, columns: Columns, rows: Rows) -> Design:
         washout += rest is not None  # the output that the first row feeds back is a guess, as its state is
     sources = channels.sources if rest is None else np.full(len(channels.sources), -1)  # a plant's inputs get noise too
     noise = noise_scales(readout["noise"], channels.sequences, sources)
-    return Design(layers, network, chosen, errors, noise, sums, washout, reach if rest is None else 0)
+    return NetworkDesign(layers, network, chosen, errors, noise, sums, washout, reach if rest is None else 0)
 
 
 def washouts(sequences: list[Floats], washout: int, is_automatic: bool) -> Ints:

@@ -1,4 +1,4 @@
-"""Set up a regressor's closed loop: where it starts, what is fed back, and the known inputs for each step."""
+"""A regressor's closed loop: where it starts, what is fed back, and the known inputs for each step."""
 
 from typing import Any, NamedTuple
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from yoin._base import Floats
 from yoin.errors import InputError
-from yoin.reservoir.regression.closed_loop import ClosedLoop, Start
-from yoin.reservoir.regression.columns import Columns, known_rows
+from yoin.reservoir.regression.closed_loop import ClosedLoop, DivergenceError, Start
+from yoin.reservoir.regression.columns import ColumnRoles, known_rows
 from yoin.reservoir.regression.predictor import Predictor
 from yoin.reservoir.regression.start_up import ages_of
 
@@ -16,8 +16,9 @@ class Generation(NamedTuple):
     """A request for so many steps."""
 
     predictor: Predictor
-    columns: Columns
+    columns: ColumnRoles
     feature_names: Any  # X's, or None
+    ridge: float  # the readout's least, for the advice after a divergence
     steps: int
     inputs: Any  # as the user gave them
 
@@ -47,6 +48,16 @@ class Generation(NamedTuple):
         output = predictor.read_out(last, np.maximum(ages - 1, 0))[0]
         start = Start(last[0], int(ages[0]), output, is_generated=True)
         return ClosedLoop(predictor, columns.sources, known[ahead:], start)
+
+    def outputs(self, loop: ClosedLoop) -> Floats:
+        outputs = loop.outputs(self.steps)
+        if len(outputs) < self.steps:
+            raise DivergenceError(
+                f"The closed loop diverged at step {len(outputs) + 1}, far outside the training data: "
+                f"try some noise, a ridge above {self.ridge:g}, a smaller spectral_radius, or more data.",
+                self.columns.shaped(outputs),
+            )
+        return outputs
 
     def _known(self, rows: int) -> Floats:
         """At least so many rows at the input's whole width, with the columns that are not fed back filled in."""

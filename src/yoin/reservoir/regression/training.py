@@ -10,10 +10,10 @@ from yoin._base import Floats, Ints
 from yoin.errors import InputError
 from yoin.linear.ridge import Readout, StreamingRidge
 from yoin.linear.rls import RecursiveRidge
-from yoin.reservoir.kernels.blocks import Part, row_places
+from yoin.reservoir.kernels.blocks import BlockPart, row_places
 from yoin.reservoir.kernels.washout import LONGEST
 from yoin.reservoir.network import FittedNetwork
-from yoin.reservoir.regression.columns import Rows
+from yoin.reservoir.regression.columns import TrainingRows
 from yoin.reservoir.regression.feedback import held_over_gaps, teacher_forced
 from yoin.reservoir.search.noise import with_noise
 from yoin.reservoir.search.task import clear_of_gaps
@@ -33,14 +33,14 @@ class Lesson(NamedTuple):
     scaled_inputs: list[Floats]  # with the outputs that were fed back
 
 
-class Trainer(NamedTuple):
+class ReadoutTrainer(NamedTuple):
     network: FittedNetwork  # before these rows; its readout is zero in the first call
     sums: Sums  # left as they are
     noise_scales: Floats
     noise_seed: int
     is_first: bool
 
-    def learn(self, rows: Rows, starts: Floats, washouts: Ints) -> Lesson:
+    def learn(self, rows: TrainingRows, starts: Floats, washouts: Ints) -> Lesson:
         """From unscaled rows, whose sequences go on from the states `starts`."""
         network = self.network
         if not network.fed_back:
@@ -51,7 +51,7 @@ class Trainer(NamedTuple):
             return self._learn_over_gaps(rows, starts, washouts)
         return self._learn_with_feedback(rows, _filled(network, rows, starts), starts, washouts)
 
-    def _learn_over_gaps(self, rows: Rows, starts: Floats, washouts: Ints) -> Lesson:
+    def _learn_over_gaps(self, rows: TrainingRows, starts: Floats, washouts: Ints) -> Lesson:
         """A gap feeds back the prediction, for which the first call has no readout yet.
 
         So the first pass holds the last measurement, and each further one fills the gaps from the readout before it.
@@ -59,7 +59,7 @@ class Trainer(NamedTuple):
         """
         held = list(map(held_over_gaps, rows.targets, starts[:, self.network.stack.size :]))
         clear = [np.where(clear_of_gaps(targets)[:, None], targets, np.nan) for targets in rows.targets]
-        best = self._learn_with_feedback(Rows(rows.inputs, clear), held, starts, washouts)
+        best = self._learn_with_feedback(TrainingRows(rows.inputs, clear), held, starts, washouts)
         network = _with_readout(self.network, best.readout)
         least_error = _simulation_error(network, rows, starts, washouts)
         for _ in range(_MAX_GAP_PASSES):
@@ -71,7 +71,7 @@ class Trainer(NamedTuple):
             best, least_error = lesson, error
         return best
 
-    def _learn_with_feedback(self, rows: Rows, outputs: list[Floats], starts: Floats, washouts: Ints) -> Lesson:
+    def _learn_with_feedback(self, rows: TrainingRows, outputs: list[Floats], starts: Floats, washouts: Ints) -> Lesson:
         layer_states, befores = np.split(starts, [self.network.stack.size], axis=1)
         inputs = list(map(teacher_forced, rows.inputs, outputs, befores))
         lesson = self._learn(inputs, rows.targets, layer_states, washouts)
@@ -94,13 +94,13 @@ def _with_readout(network: FittedNetwork, readout: Readout) -> FittedNetwork:
     return network._replace(weights=np.ascontiguousarray(readout.weights.T), intercept=readout.intercept)
 
 
-def _filled(network: FittedNetwork, rows: Rows, starts: Floats) -> list[Floats]:
+def _filled(network: FittedNetwork, rows: TrainingRows, starts: Floats) -> list[Floats]:
     """The targets, with each gap taking the network's own output."""
     predictions = map(network.simulate, rows.inputs, starts[:, None].copy(), rows.targets)
     return [np.where(np.isnan(given), own, given) for given, own in zip(rows.targets, predictions, strict=True)]
 
 
-def _simulation_error(network: FittedNetwork, rows: Rows, starts: Floats, washouts: Ints) -> float:
+def _simulation_error(network: FittedNetwork, rows: TrainingRows, starts: Floats, washouts: Ints) -> float:
     """The sum of squared errors of a run from the inputs alone, after the washouts, in the fed-back channels' units."""
     paths = map(network.simulate, rows.inputs, starts[:, None].copy())
     misses = [(path - given)[washout:] for path, given, washout in zip(paths, rows.targets, washouts, strict=True)]
@@ -114,7 +114,9 @@ def with_range_of(network: FittedNetwork, targets: list[Floats]) -> FittedNetwor
     return network._replace(lowest=lowest, highest=highest)
 
 
-def _add_rows(sums: Sums, blocks: Iterator[tuple[list[Part], Floats]], targets: list[Floats], washouts: Ints) -> int:
+def _add_rows(
+    sums: Sums, blocks: Iterator[tuple[list[BlockPart], Floats]], targets: list[Floats], washouts: Ints
+) -> int:
     """Add the states that are past their washout and have a target, and return their number."""
     added = 0
     for parts, block in blocks:

@@ -10,7 +10,7 @@ from yoin.errors import InputError
 from yoin.reservoir.layers.layer import Layer
 from yoin.reservoir.layers.nvar import NVAR
 from yoin.reservoir.regression.channels import Channels, with_feedback
-from yoin.reservoir.regression.columns import Columns, Rows
+from yoin.reservoir.regression.columns import ColumnRoles, TrainingRows
 from yoin.reservoir.regression.next_rows import is_one_step_ahead
 from yoin.reservoir.regression.options import Options
 from yoin.reservoir.search.family import Family
@@ -32,7 +32,7 @@ class Tuned(NamedTuple):
     is_loop: bool  # whether the targets are X's next rows
 
 
-def tuned(options: Options, columns: Columns, channels: Channels, rows: Rows) -> Tuned:
+def tuned(options: Options, columns: ColumnRoles, channels: Channels, rows: TrainingRows) -> Tuned:
     if options.feedback and columns.learns_next_row:
         raise InputError("feedback=True needs a y: without one, generate feeds the output back in any case.")
     is_loop = not options.feedback and _is_closed_loop(columns, channels, rows)
@@ -60,7 +60,7 @@ def tuned(options: Options, columns: Columns, channels: Channels, rows: Rows) ->
     )
 
 
-def _is_closed_loop(columns: Columns, channels: Channels, rows: Rows) -> bool:
+def _is_closed_loop(columns: ColumnRoles, channels: Channels, rows: TrainingRows) -> bool:
     fed = channels.sources >= 0
     if columns.learns_next_row or not fed.any():
         return columns.learns_next_row
@@ -88,7 +88,7 @@ def _size(values: Floats) -> float:
     return float(np.hypot(*centre_and_scale(values)).max())
 
 
-def _for_a_loop(family: Family, options: Options, channels: Channels, rows: Rows) -> Choice | None:
+def _for_a_loop(family: Family, options: Options, channels: Channels, rows: TrainingRows) -> Choice | None:
     is_fed = channels.sources >= 0
     sources = np.where(is_fed, np.cumsum(is_fed) - 1, -1)
     task = Task(channels.sequences, channels.next_values(rows.targets), sources, options.noise_seed, options.washout)
@@ -96,7 +96,7 @@ def _for_a_loop(family: Family, options: Options, channels: Channels, rows: Rows
     return best and made_robust(best, family, task, options.fixed, may_be_linear=options.is_default)
 
 
-def _for_a_simulation(family: Family, options: Options, channels: Channels, rows: Rows) -> Choice | None:
+def _for_a_simulation(family: Family, options: Options, channels: Channels, rows: TrainingRows) -> Choice | None:
     if channels.resting is None:
         # The scale is of no account, but float32 and the squares of the errors must hold it.
         known = np.concatenate(rows.targets)

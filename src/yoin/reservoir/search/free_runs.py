@@ -12,13 +12,13 @@ from yoin.reservoir.kernels.step import Network
 from yoin.reservoir.network import FittedNetwork, feedback_limits
 
 
-class Run(NamedTuple):
+class FreeRun(NamedTuple):
     state: Floats  # the layers' first
     inputs: Floats  # the rows after it, scaled
     readouts: Floats  # (readouts, 1 + size, outputs), with the intercepts first
 
 
-def free_runs(stack: Stack, runs: list[Run], lowest: Floats, highest: Floats) -> list[Floats]:
+def free_runs(stack: Stack, runs: list[FreeRun], lowest: Floats, highest: Floats) -> list[Floats]:
     """For each run, (readouts, 1 + rows, outputs): the outputs from its first state, and after each row."""
     if stack.lone_network is None:
         return [_in_turn(stack, run, lowest, highest) for run in runs]
@@ -27,7 +27,7 @@ def free_runs(stack: Stack, runs: list[Run], lowest: Floats, highest: Floats) ->
     return [path for group in groups for path in _in_lanes(stack.lone_network, group, feedback_limits(lowest, highest))]
 
 
-def _in_lanes(network: Network, runs: list[Run], limits: Floats) -> list[Floats]:
+def _in_lanes(network: Network, runs: list[FreeRun], limits: Floats) -> list[Floats]:
     steps, loops = 1 + max(len(run.inputs) for run in runs), []
     for state, inputs, readouts in runs:
         padded = np.zeros((steps, inputs.shape[1]))
@@ -37,7 +37,7 @@ def _in_lanes(network: Network, runs: list[Run], limits: Floats) -> list[Floats]
     return [path[:, : 1 + len(inputs)] for path, (_, inputs, _) in zip(paths, runs, strict=True)]
 
 
-def _in_turn(stack: Stack, run: Run, lowest: Floats, highest: Floats) -> Floats:
+def _in_turn(stack: Stack, run: FreeRun, lowest: Floats, highest: Floats) -> Floats:
     state, inputs, readouts = run
     outputs = len(lowest)
     channels, nothing = inputs.shape[1] + outputs, np.zeros((outputs, stack.size))

@@ -15,7 +15,7 @@ from yoin._base.sequences import split_like
 from yoin.linear.folds import left_out_ridges
 from yoin.reservoir.kernels.stack import Stack
 from yoin.reservoir.kernels.washout import LONGEST_SHARE, forgetting_time
-from yoin.reservoir.search.free_runs import Run, free_runs
+from yoin.reservoir.search.free_runs import FreeRun, free_runs
 from yoin.reservoir.search.noise import noise_scales
 from yoin.reservoir.search.task import Task, clear_of_gaps
 
@@ -135,7 +135,7 @@ class SimulationScorer:
         resting, still = states[starts].astype(np.float64), min(_HELD_STILL, int(self._washouts.max()) + 1)
         stack.states([np.tile(row, (still, 1)) for row in self._inputs[starts]], resting)
         runs = [
-            Run(state, self._perturbed[stretch.start + 1 : stretch.stop], readouts[stretch.fold])
+            FreeRun(state, self._perturbed[stretch.start + 1 : stretch.stop], readouts[stretch.fold])
             for stretch, state in zip(stretches, resting, strict=True)
         ]
         ridges = readouts.shape[1]
@@ -153,7 +153,7 @@ class SimulationScorer:
         """
         folds, each, state = len(readouts), np.concatenate(list(readouts)), state.astype(np.float64)
         if has_feedback:
-            [outputs] = free_runs(stack, [Run(state, self._unfamiliar, each)], *self._range)
+            [outputs] = free_runs(stack, [FreeRun(state, self._unfamiliar, each)], *self._range)
         else:
             outputs = stack.states([self._unfamiliar], state[None]).astype(np.float64) @ each[:, 1:] + each[:, :1]
         variances = np.var(outputs.reshape(folds, -1, *outputs.shape[1:]) / self._scale, axis=0)

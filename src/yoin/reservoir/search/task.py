@@ -26,10 +26,6 @@ class Task(NamedTuple):
     seed: int  # of the training noise
     washout: int | None = None  # None for each reservoir's forgetting time
 
-    @property
-    def is_closed(self) -> bool:
-        return bool((self.sources >= 0).any())
-
     def trusted(self) -> Bools:
         return np.concatenate([~np.isnan(rows).any(axis=1) for rows in self.targets])
 

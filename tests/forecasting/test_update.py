@@ -204,3 +204,24 @@ class TestDatedFutureInputs:
     def test_dates_that_do_not_cover_the_horizon_are_refused(self, model):
         with pytest.raises(InputError, match="10 future rows, but 0 are given"):
             model.forecast(X=self.PRICE[:10])
+
+
+class TestShortFilesWithoutTimes:
+    READINGS = 20 + np.random.default_rng(0).standard_normal((100, 3))
+
+    @pytest.mark.parametrize(("rows", "series"), [(2, 1), (3, 1), (1, 3)])
+    def test_one_that_is_sent_twice_counts_once(self, rows, series):
+        readings = pd.DataFrame(self.READINGS[:, :series]).melt(var_name="unique_id", ignore_index=False)
+        new = readings[readings.index >= 100 - rows]
+        model = Forecaster().fit(readings[readings.index < 100 - rows], time="none").update(new).update(new)
+        np.testing.assert_array_equal(model.results().series[0].history, self.READINGS[:, 0])
+
+    def test_one_value_that_comes_again_is_in_doubt_where_none_ever_has(self):
+        model = Forecaster().fit(self.READINGS[:, 0])
+        with pytest.raises(InputError, match=r"just like the last stored ones.*how='append'"):
+            model.update(self.READINGS[-1:, 0])
+        assert len(history(model.update(self.READINGS[-1:, 0], how="append"))) == 101
+
+    def test_counts_that_come_again_are_new(self):
+        counts = np.random.default_rng(0).poisson(3, 100)
+        assert len(history(Forecaster().fit(counts).update(counts[-1:]).update(counts[-1:]))) == 102

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from yoin._base import Ints
+from yoin._base import Floats, Ints
 from yoin._base.checks import as_list
 from yoin._base.ragged import offsets_of
 from yoin.errors import InputError, setting
@@ -14,7 +14,7 @@ from yoin.timeseries.observations import NO_DETAIL, Observations, Rows, Untimed,
 from yoin.timeseries.times.zones import wall_clock
 from yoin.timeseries.updating.clock_changes import in_second_pass
 from yoin.timeseries.updating.matching import Comparison, Entries, came_again, shares_a_time, table_digest
-from yoin.timeseries.updating.overlap import overlap_start
+from yoin.timeseries.updating.overlap import is_sent_again, overlap_start
 from yoin.timeseries.updating.readings import filled, is_plan, merged_readings, replaced
 from yoin.timeseries.updating.transactions import appended, merged_transactions
 
@@ -159,17 +159,33 @@ def _by_position(old: Observations, stored: Entries, new: Entries, how: How, cou
     parts = [part.take(~np.isin(part.owners, meeting)) for part in (stored, new)]
     order = np.argsort(new.owners, kind="stable")
     starts, ends = (np.searchsorted(new.owners[order], meeting, side) for side in ("left", "right"))
-    for owner, start, end in zip(meeting.tolist(), starts, ends, strict=True):
-        rows = _continued(old.of(owner), new.rows.take(order[start:end]), old.ids[owner], how, counts)
+    pairs = [
+        (old.of(owner), new.rows.take(order[start:end]))
+        for owner, start, end in zip(meeting.tolist(), starts, ends, strict=True)
+    ]
+    is_again = not how and is_sent_again([(_valued(own), _valued(later)) for own, later in pairs])
+    if is_again is None:
+        raise InputError(
+            "The new rows have no times, and are just like the last stored ones. If they were sent before, leave them "
+            f"out; if they follow those, give {setting('how', 'append')}."
+        )
+    for owner, (own, later) in zip(meeting.tolist(), pairs, strict=True):
+        rows = _continued(own, later, old.ids[owner], how, is_again, counts)
         parts.append(Entries(np.full(len(rows), owner), rows))
     return Entries(np.concatenate([part.owners for part in parts]), concatenated([part.rows for part in parts]))
 
 
-def _continued(old: Rows, new: Rows, id: Any, how: How, counts: Counter[str]) -> Rows:
-    """Rows with no value at the end of the stored ones only held future inputs, so new rows take their places."""
-    valued = np.flatnonzero(old.has_value)
-    seen = int(valued[-1]) + 1 if len(valued) else 0
-    start = {"append": seen, "replace": 0}[how] if how else overlap_start(old.values[:seen], new.values)
+def _valued(rows: Rows) -> Floats:
+    """Up to the last value. Any later rows only hold future inputs."""
+    return rows.values[: np.flatnonzero(rows.has_value).max(initial=-1) + 1]
+
+
+def _continued(old: Rows, new: Rows, id: Any, how: How, is_again: bool, counts: Counter[str]) -> Rows:
+    """New rows take the places of the stored ones that only held future inputs."""
+    seen = len(_valued(old))
+    start: int | None = seen - len(_valued(new))
+    if not is_again:
+        start = {"append": seen, "replace": 0}[how] if how else overlap_start(old.values[:seen], new.values)
     if start is None:
         name = "/".join(map(str, as_list(id)))
         raise InputError(

@@ -12,6 +12,7 @@ def yoin(tmp_path, monkeypatch, capsys):
             main(line.split())
         printed = capsys.readouterr()
         assert exit.value.code == status, printed.err
-        return printed
+        # Which test is the first to need a kernel depends on their order.
+        return printed._replace(err=printed.err.replace("Compiling for this processor. This happens once.\n", ""))
 
     return run

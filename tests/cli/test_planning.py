@@ -96,3 +96,46 @@ def test_the_summary_gives_the_drivers_and_the_series_that_most_need_a_look(yoin
     assert "the weekly pattern (-" in err
     assert "gate" not in err
     assert json.loads(out)["series"][0]["weights"]
+
+
+def test_a_corrected_row_is_news_and_a_gap_is_not(yoin, week):
+    header = "shop,item,date,units\n"
+    Path("fix.csv").write_text(f"{header}north,tea,{DAYS[-30]:%F},400\n")
+    assert yoin("forecast fix.csv --model model").err.startswith("1 of the 1 new row(s) surprised")
+    Path("late.csv").write_text(f"{header}south,nuts,{DAYS[-6]:%F},90\n")
+    assert yoin("forecast late.csv --model model").err.startswith("None of the 1 new row(s)")
+
+
+def test_the_zeros_of_a_delisted_item_among_totals_are_no_rows_of_its_own(yoin, week):
+    sales = pd.read_csv("week.csv")
+    sales.query("shop != 'south' or item != 'nuts'").to_csv("week.csv", index=False)
+    err = yoin("forecast week.csv --model model --totals --anomalies odd.csv").err
+    assert err.startswith("None of the 21 new row(s) was a surprise.")
+    assert "south/nuts: Set aside" not in err
+    assert pd.read_csv("odd.csv").query("series == 'south/nuts' and actual == 0").empty
+
+
+@pytest.mark.parametrize("totals", ["", "--totals"])
+def test_rows_that_come_before_the_next_plan_are_kept(yoin, totals):
+    sales = shops()
+    planned = sales.assign(units=sales["units"].where(sales["date"] < DAYS[-14]))
+    planned[sales["date"] < DAYS[-7]].to_csv("history.csv", index=False)
+    outcomes = sales[sales["date"].between(DAYS[-14], DAYS[-8])]
+    outcomes.assign(promotion=None).to_csv("outcomes.csv", index=False)
+    outcomes.drop(columns="promotion").to_csv("narrow.csv", index=False)
+    planned[sales["date"] >= DAYS[-7]].to_csv("plan.csv", index=False)
+    yoin(f"forecast history.csv {OPTIONS} --inputs promotion {totals} --save model")
+    assert "Its cells may be empty" in yoin("forecast narrow.csv --model model --save model", 1).err
+
+    err = yoin("forecast outcomes.csv --model model --save model --out next.csv", 1).err
+    assert "the new rows are kept in model" in err
+    assert not Path("next.csv").exists()
+    out, err = yoin("forecast plan.csv --model model --save model")
+    assert err.startswith("There is no new row.\nThe saved forecast covers none")
+    assert set(table(out)["time"]) == set(DAYS[-7:])
+
+
+def test_midnight_in_hourly_rows_is_written_with_its_time(yoin):
+    hours = pd.date_range("2024-01-01", periods=241, freq="h", name="time")
+    pd.Series(np.random.default_rng(0).poisson(50, 241), hours, name="calls").to_csv("calls.csv")
+    assert "to 2024-01-11T00:00:00." in yoin("forecast calls.csv").err

@@ -92,3 +92,14 @@ def test_the_whole_of_a_long_history_is_searched():
     table = yoin.Forecaster(season=1, reservoir=False).fit(values).anomalies()
     assert sorted(table["time"][:4] - 1) == rows
     assert table["time"].is_unique
+
+
+def test_an_outage_hides_no_other_row_and_its_end_is_no_surprise():
+    hours = pd.date_range("2024-09-15", periods=1100, freq="h")
+    usual = 8000 * (1 + 0.8 * np.sin(2 * np.pi * hours.hour / 24))
+    requests = pd.Series((usual * np.random.default_rng(0).lognormal(0, 0.05, 1100)).round(), hours)
+    requests.iloc[1010:1015], requests.iloc[18 + 24 * 20] = 0, 1.4 * 1600  # the second at the dead of night
+    found = set(yoin.Forecaster().fit(requests).anomalies()["time"])
+    assert found >= {*hours[1010:1015], hours[18 + 24 * 20]}
+    assert len(found) <= 8
+    assert found.isdisjoint(hours[1015:])

@@ -33,7 +33,7 @@ def test_the_hope_for_an_item_out_of_stock_fades_slowly():
         total = model.forecast(cumulative=True, quantiles=0.95).iloc[-1]
         assert 0 < demand[-1] - total["forecast"] < 14 * 80 / 4
         assert total["q0.95"] > 900
-        assert "may be out of stock" in notes(model)
+        assert "may be a stock-out" in notes(model)
         demand.append(total["forecast"])
     assert fitted([*sales, *[0] * 90]).forecast()["forecast"].mean() < 8
 

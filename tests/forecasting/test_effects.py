@@ -94,3 +94,17 @@ def test_a_series_with_neither_has_an_empty_table():
         "upper",
         "unit",
     ]
+
+
+@pytest.mark.parametrize("is_chain_wide", [False, True])
+def test_a_totals_effect_is_that_of_the_input_in_all_its_parts(is_chain_wide):
+    sales = pd.concat(weekly_sales(seed).assign(unique_id=seed) for seed in range(6))
+    if is_chain_wide:
+        sales["promo"] = np.tile(sales["promo"][:156], 6)
+        sales["units"] = np.random.default_rng(0).poisson(
+            200 * (1 + 0.6 * sales["promo"]) * (sales["price"] / 10) ** -2
+        )
+    results = fitted(sales, totals=True)._results_on_the_past()
+    found = results.effects().set_index(["series", "name"]).loc["*"]
+    assert found["effect"][["promo", "price"]].tolist() == pytest.approx([0.6, -2], rel=0.1)
+    assert any(line.startswith("promo: +") for line in read(results)[1]["charts"][0]["effects"])

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from sales import monthly, shops
 
 import yoin
+from yoin.timeseries.calendars.spans import spans_of
 
 
 def series_on(times, level=70.0):
@@ -103,3 +104,15 @@ def test_series_that_end_apart_or_have_a_gap_in_the_period_that_has_begun():
 def test_refusals(values, by, message):
     with pytest.raises(yoin.InputError, match=message):
         yoin.Forecaster(horizon=3).fit(values).forecast(by=by)
+
+
+@pytest.mark.parametrize(
+    ("settings", "first_month"), [({}, "2020-01"), ({"freq": "QS-MAR", "aggregate": "sum"}, "2020-03")]
+)
+def test_sums_and_events_agree_on_the_months_of_a_quarter_dated_in_march(settings, first_month):
+    sales = pd.Series(np.random.default_rng(0).poisson(1000, 20), pd.date_range("2020-03-01", periods=20, freq="3MS"))
+    history = yoin.Forecaster(**settings).fit(sales).results().history
+    timeline, first = history.panel.timelines[0], int(history.panel.starts[0])
+    [start], _ = history.row_spans(timeline, np.array([first]))
+    edge = spans_of(timeline.calendar, first, first + 1, history.panel.in_periods).edges[0]
+    assert np.datetime64(int(start), "us") == np.datetime64(int(edge), "D") == np.datetime64(first_month)

@@ -22,15 +22,13 @@ from yoin.cli.outputs import (
     model_lock,
     picture_bytes,
 )
-from yoin.cli.saved_job import continued, later_rows, losing_no_rows
+from yoin.cli.saved_job import awaits_inputs, continued, job_bytes, later_rows, losing_no_rows, with_news
 from yoin.cli.terminal import announcing_compilation
 from yoin.errors import InputError
 
 if TYPE_CHECKING:
     from yoin.forecasting.results.forecast import Results
     from yoin.timeseries.updating.merging import How
-
-_MAX_ELAPSED = 1000  # rows
 
 
 def forecast(
@@ -55,7 +53,6 @@ def forecast(
         raise InputError("--append and --replace settle what an update leaves open: give one of them, with --model.")
     from yoin.cli.forecast_summary import forecast_summary
     from yoin.forecasting.side_tables import side_file
-    from yoin.persistence.files import model_bytes
 
     result_options = given.result_options
     result_options.update(by=by, adjust=side_file("adjust", adjust, keeps_totals=True))
@@ -81,8 +78,14 @@ def forecast(
                     forecaster.update(table, how=how, events=given.event_tables())
                 else:
                     forecaster.fit(table, **given.columns)
-            results = forecaster.results(**result_options)
-            results = _with_news(results, saved) if model else results
+            try:
+                results = forecaster.results(**result_options)
+            except InputError as error:
+                if not (model and save and awaits_inputs(forecaster)):
+                    raise
+                deliver(b"", None, {save: job_bytes(forecaster, usual_horizon)})
+                raise InputError(f"{error} There is no forecast, but the new rows are kept in {save}.") from None
+            results = with_news(results, saved) if model else results
             files = _files(given, results, components)
             if anomalies:
                 files[anomalies] = forecast_csv(results.anomalies())
@@ -93,27 +96,11 @@ def forecast(
         if backtest:
             files[backtest] = forecast_csv(forecaster.backtest_)
         if save:
-            if forecaster.horizon != usual_horizon:  # the horizon that was given holds for this run alone
-                forecaster.set_params(horizon=usual_horizon)._refit()
-            files[save] = model_bytes(
-                forecaster.set_params(n_jobs=None, scheduler=None, events=forecaster._events_table())
-            )
+            files[save] = job_bytes(forecaster, usual_horizon)
         printed = _printed(given, results)
         deliver(printed, None, files, forecast_summary(results))
     if results.failures:
         raise typer.Exit(EXIT_SOME_FAILED)
-
-
-def _with_news(results: "Results", saved: "yoin.Forecaster") -> "Results":
-    """The saved model looks ahead at least as far as the first new step, unless it lacks the inputs for that."""
-    try:
-        earlier = saved.results()
-    except InputError:  # it never had a forecast
-        return results
-    elapsed = results.rows_since(earlier)
-    if not saved.columns_.inputs and max(future.horizon for future in earlier.futures) <= elapsed <= _MAX_ELAPSED:
-        earlier = saved.results(elapsed + 1)
-    return results.since(earlier)
 
 
 def _files(given: ForecastOptions, results: "Results", components: Path | None) -> dict[Path, bytes]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +12,13 @@ from yoin.errors import InputError, option
 
 if TYPE_CHECKING:
     from yoin.forecasting.forecaster import Forecaster
+    from yoin.forecasting.results.forecast import Results
     from yoin.io.tables import Table
     from yoin.timeseries.layout.columns import Columns
 
 # Settings that may change when a saved model goes on: how its files are written, and what to make of all the rows.
 _MAY_CHANGE = ("missing", "dash", "where", "decimal", "date_order", "holidays", "ignore", "totals", "point")
+_MAX_ELAPSED = 1000  # rows, over which a saved forecast is carried on to meet the new one
 
 
 def continued(path: Path, given: ForecastOptions) -> "Forecaster":
@@ -92,6 +95,33 @@ def later_rows(given: ForecastOptions, forecaster: "Forecaster") -> "Table":
         known=names,
         labels=labels_of(forecaster.observations_.ids),
     )
+
+
+def awaits_inputs(forecaster: "Forecaster") -> bool:
+    """Whether no series has its known inputs for the whole horizon. A later file may bring them."""
+    panel, parts = forecaster.fitted_.panel, forecaster.fitted_.fit.parts
+    return bool(forecaster.columns_.inputs) and panel.future_lengths.max() < min(part.horizon for part in parts)
+
+
+def with_news(results: "Results", saved: "Forecaster") -> "Results":
+    """The saved model looks ahead at least as far as the first new step, unless it lacks the inputs for that."""
+    try:
+        earlier = saved.results()
+    except InputError:  # it had no forecast, and so only the new rows are news
+        return results.since(replace(saved._results_on_the_past(), forecasts=[]))
+    elapsed = results.rows_since(earlier)
+    if not saved.columns_.inputs and max(future.horizon for future in earlier.futures) <= elapsed <= _MAX_ELAPSED:
+        earlier = saved.results(elapsed + 1)
+    return results.since(earlier)
+
+
+def job_bytes(forecaster: "Forecaster", usual_horizon: Any) -> bytes:
+    """The model's file, without the horizon and the workers that were given for this run alone."""
+    from yoin.persistence.files import model_bytes
+
+    if forecaster.horizon != usual_horizon:
+        forecaster.set_params(horizon=usual_horizon)._refit()
+    return model_bytes(forecaster.set_params(n_jobs=None, scheduler=None, events=forecaster._events_table()))
 
 
 @contextmanager

@@ -86,7 +86,7 @@ class PanelCalendars:
         if not timeline.is_dated:
             return None
         first, stop = self._extent(key)
-        spans = spans_of(timeline.calendar, first, stop + horizon)
+        spans = spans_of(timeline.calendar, first, stop + horizon, self.panel.in_periods)
         is_informed = self.country or any(self.panel.events.lists)
         if not is_informed and (len(spans) < _MIN_PERIODS or spans.usual_days > _MAX_DAYS):
             return None

@@ -9,10 +9,9 @@ import pandas as pd
 
 from yoin._base.time_units import DAY
 from yoin.errors import InputError, option
-from yoin.forecasting.side_tables import first_present, naming_table, places_among, side_table
+from yoin.forecasting.side_tables import first_present, is_empty, naming_table, places_among, side_table
 from yoin.forecasting.spans import dated_spans, microseconds
 from yoin.io.columns import listed
-from yoin.io.tables import Table
 from yoin.timeseries.calendars.user_events import UserEvent
 from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.notation import ParseOptions
@@ -88,9 +87,8 @@ def _tables(data: Any) -> list[Any]:
 
 
 def _read_table(data: Any, columns: Columns, options: ParseOptions) -> tuple[list[UserEvent], list[str]]:
-    """A file's rows keep their numbers, and those of a data frame count from 1."""
     table = side_table("events", data)
-    frame = table.frame if isinstance(data, Table) else table.frame.set_axis(np.arange(1, len(table.frame) + 1))
+    frame = table.frame
     ids = [first_present(frame, [[id]]) for id in columns.ids]
     rest = frame.drop(columns=[name for found in ids for name in found])
     names, dates, ends, series = (
@@ -123,8 +121,7 @@ def _texts(frame: pd.DataFrame, found: list[Any]) -> list[str | None]:
 
 def _stretches(dates: pd.Series, ends: pd.Series, options: ParseOptions) -> list[tuple[int, int]]:
     """Each row's first and last day."""
-    has_end = ends.notna() & (ends.astype(str).str.strip() != "")
-    cells = np.column_stack([dates.astype(object), ends.astype(object).where(has_end, dates)]).ravel().tolist()
+    cells = np.column_stack([dates.astype(object), ends.astype(object).mask(is_empty(ends), dates)]).ravel().tolist()
     spans = dated_spans(cells, options)
     stretches = []
     for place, row in enumerate(dates.index.tolist()):

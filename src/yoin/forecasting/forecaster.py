@@ -32,7 +32,7 @@ from yoin.forecasting.settings import (
     checked_periods,
     checked_quantiles,
 )
-from yoin.forecasting.source import Fitted, Source
+from yoin.forecasting.source import FittedTable, Source
 from yoin.timeseries.calendars.public_holidays import check_holidays
 from yoin.timeseries.future_inputs import with_future_inputs
 from yoin.timeseries.intake import first_rows, with_later_rows
@@ -119,7 +119,7 @@ class Forecaster(BaseEstimator):
     """
 
     observations_: Observations
-    fitted_: Fitted
+    fitted_: FittedTable
 
     def __init__(
         self,

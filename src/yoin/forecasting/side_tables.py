@@ -32,9 +32,11 @@ def side_file(parameter: str, path: Path | None, keeps_totals: bool = False) -> 
 
 
 def side_table(parameter: str, data: Any) -> Table:
+    """A file's rows keep their numbers, and those of a data frame count from 1."""
     data = as_pandas(data)
     if isinstance(data, pd.DataFrame):
-        return Table(as_frame(data.reset_index() if any(data.index.names) else data), [])
+        frame = as_frame(data.reset_index() if any(data.index.names) else data)
+        return Table(frame.set_axis(np.arange(1, len(frame) + 1)), [])
     if not isinstance(data, Table):
         given = setting(parameter, data) if isinstance(data, str) else f"A {type(data).__name__}"
         raise InputError(f"{given} is not allowed: {parameter} needs a data frame.")
@@ -48,6 +50,10 @@ def first_present(frame: pd.DataFrame, choices: list[list[Any]]) -> list[Any]:
         if names and all(found):
             return [matches[0] for matches in found]
     return []
+
+
+def is_empty(cells: pd.Series) -> pd.Series:
+    return cells.isna() | (cells.astype(str).str.strip() == "")
 
 
 def places_among(names: list[Any], given: list[Any]) -> Ints:

@@ -21,7 +21,7 @@ from yoin.timeseries.panel.totals import with_totals
 
 
 @dataclass
-class Fitted:
+class FittedTable:
     """All that is made from the user's rows, and that another method would make anew."""
 
     panel: Panel  # without any totals
@@ -61,12 +61,14 @@ class Source:
         return History(panel, members, self.settings, self.columns, self.aggregate)
 
     @serial_blas()
-    def fitted(self) -> Fitted:
+    def fitted(self) -> FittedTable:
         series, failures = self.series()
-        return Fitted(series, failures, fit_panel(self.history(series).panel, self.settings, self.jobs, self.scheduler))
+        return FittedTable(
+            series, failures, fit_panel(self.history(series).panel, self.settings, self.jobs, self.scheduler)
+        )
 
     @serial_blas()
-    def results(self, fitted: Fitted, request: Request, horizon: int | None = None) -> Results:
+    def results(self, fitted: FittedTable, request: Request, horizon: int | None = None) -> Results:
         """The panel may have other future inputs than it was fitted with."""
         history, failures = self.history(fitted.panel, horizon), dict(fitted.failures)
         forecasts = forecast_panel(fitted.fit, history.panel, history.members, horizon, self.jobs, failures)

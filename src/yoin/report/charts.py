@@ -10,7 +10,7 @@ import pandas as pd
 
 from yoin._base import Floats
 from yoin._base.progress import progress
-from yoin.forecasting.results.explanation.effects import Effect, largest_in_words
+from yoin.forecasting.results.explanation.effects import EffectSize, largest_in_words
 from yoin.forecasting.results.forecast import Results
 from yoin.forecasting.results.labels import component_name, main_components
 from yoin.forecasting.results.overview import SeriesOverview
@@ -37,7 +37,7 @@ class Charts:
         self._results, self._budget, self._size = results, budget, 0
         self._axis_places: dict[tuple[int, ...], int] = {}
         self._labels: dict[tuple[Any, int], str] = {}
-        self._effects: dict[int, list[Effect]] = defaultdict(list)
+        self._effects: dict[int, list[EffectSize]] = defaultdict(list)
         for effect in results.found_effects if results else []:
             self._effects[effect.series].append(effect)
         with progress("Writing the report", len(series)) as advance:

@@ -44,6 +44,7 @@ def row_of(
     numbers = {name: getattr(outlook, name) for name in ("expected", "low", "high", "change", "unadjusted")}
     numbers |= {name: column[series.number] for name, column in figures.columns.items()}
     numbers["stake"] = stake if stake > 1e-200 else np.nan
+    own_length = int(series.assessment.past.history.own_lengths[series.number])
     words = {
         "name": printable(series.name),
         "period": period_name(series.timeline),
@@ -51,13 +52,7 @@ def row_of(
         "isTotal": series.is_total,
         "byRmse": bool(figures.by_rmse[series.number]),
         "winner": figures.winner(series.number),
-        "ended": series.has_ended and when(series.timeline, _last_row(series)),
+        "ended": series.has_ended and when(series.timeline, series.start + own_length - 1),
     }
     known = {name: float(f"{value:.7g}") for name, value in numbers.items() if abs(value) < np.inf}
     return {"name": "", "flags": flags} | {name: word for name, word in words.items() if word} | known
-
-
-def _last_row(series: SeriesOverview) -> int:
-    """Among totals, a series that has ended goes on as zeros."""
-    is_filled = not series.assessment.past.history.periods_behind[series.number]
-    return series.start + int(np.flatnonzero(series.history).max(initial=0)) if is_filled else series.end - 1

@@ -16,7 +16,7 @@ from yoin.errors import InputError, option
 from yoin.forecasting.pipeline import Fit, Forecasts
 from yoin.forecasting.results.explanation.anomalies import Anomalies, anomalies_of
 from yoin.forecasting.results.explanation.components import components_table, parts_of
-from yoin.forecasting.results.explanation.effects import Effect, effects_of, effects_table
+from yoin.forecasting.results.explanation.effects import EffectSize, effects_of, effects_table
 from yoin.forecasting.results.explanation.news import News, news_of, rows_seen
 from yoin.forecasting.results.future.adjustments import Adjustment
 from yoin.forecasting.results.future.future import Future
@@ -220,7 +220,7 @@ class Results:
         return effects_table(self.history, self.found_effects, self.request)
 
     @cached_property
-    def found_effects(self) -> list[Effect]:
+    def found_effects(self) -> list[EffectSize]:
         return effects_of(self.futures)
 
     def since(self, earlier: "Results") -> "Results":
@@ -236,7 +236,7 @@ class Results:
         Results
             Its `news.tables()` has the new rows that surprised, and how far each forecast has moved.
         """
-        news, later = news_of(self.futures, earlier.futures, self._anomalies), copy(self)
+        news, later = news_of(self.futures, earlier.history, earlier.futures, self._anomalies), copy(self)
         later.news = news
         return later
 

@@ -12,10 +12,12 @@ from yoin._base.time_units import DAY, WEEK
 from yoin.forecasting.ignoring import without_stretches
 from yoin.forecasting.settings import Settings
 from yoin.io.columns import folded
-from yoin.timeseries.calendars.grids import Clock, MonthParts, Months, month_numbers, month_starts, periods_of, weekdays
+from yoin.timeseries.calendars.grids import Clock, periods_of, weekdays
+from yoin.timeseries.calendars.spans import first_days
 from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.panel.panel import Panel
 from yoin.timeseries.panel.timeline import Timeline
+from yoin.timeseries.panel.totals import LATE
 
 _LEVEL_NAME = re.compile(
     r"\b(te?mp(erat\w*)?|t(min|max|avg)|celsius|fahrenheit|price|rate|ratio|share|index|level|percent\w*|pct|average"
@@ -24,11 +26,9 @@ _LEVEL_NAME = re.compile(
 _AMOUNT_NAME = re.compile(r"\b(sale|sold|unit|qty|quantity|demand|order|revenue|turnover|amount|volume|count)s?\b")
 _ENDING = re.compile(r"(?i)(?<![a-z])((week)?end(ing|ed)?|w/e)(?![a-z])")  # as in "week ending"
 _STARTING = re.compile(r"(?i)start|begin|commenc|(?<![a-z])w/c(?![a-z])")
-_LAST_DAYS = 28  # a row that is dated from this day of a month on is named by its end
 _UNLIKE_SIZES = 5.0  # a shop may sell ten times as much as another, but one city is not ten times as warm
 _LONG_RISE = 20  # rows
 _RECENT = 100  # rows, by which a series' size is judged
-_LATE = 2  # periods: a series that is no further behind the table has yet to report
 
 
 @dataclass(eq=False)
@@ -52,6 +52,14 @@ class History:
     @cached_property
     def lengths(self) -> Ints:
         return self.panel.lengths
+
+    @cached_property
+    def own_lengths(self) -> Ints:
+        """Without the zeros as which a series that has ended goes on among totals."""
+        lengths = self.lengths.copy()
+        for series in self.panel.ended:
+            lengths[series] = np.flatnonzero(self.panel.values_of(series)).max(initial=0) + 1
+        return lengths
 
     @cached_property
     def places(self) -> dict[Any, int]:
@@ -123,7 +131,17 @@ class History:
     @cached_property
     def has_ended(self) -> Bools:
         """Among totals, a series that has ended goes on as zeros."""
-        return (self.periods_behind > _LATE) | np.isin(np.arange(len(self.panel)), self.panel.ended)
+        return (self.periods_behind > LATE) | np.isin(np.arange(len(self.panel)), self.panel.ended)
+
+    def are_flags(self, series: int) -> Bools:
+        """For each input, whether the series' past has only 0 and 1. A total has the flags that all the series have."""
+        if self.is_total[series]:
+            return self._common_flags
+        return np.isin(self.panel.inputs_of(series)[: self.lengths[series]], (0, 1)).all(axis=0)
+
+    @cached_property
+    def _common_flags(self) -> Bools:
+        return np.all([self.are_flags(series) for series in np.flatnonzero(~self.is_total).tolist()], axis=0)
 
     def names_last_day(self, timeline: Timeline) -> bool:
         """Whether a row of several days is dated by the last of them, and not by the first.
@@ -138,21 +156,14 @@ class History:
 
     def row_spans(self, timeline: Timeline, rows: Ints) -> tuple[Ints, Ints]:
         """On the wall clock, where each of a dated timeline's rows starts and ends."""
-        times, calendar = timeline.wall_times(rows), timeline.calendar
-        days = times // DAY * DAY
-        if isinstance(calendar, Months):
-            in_last_month = calendar.day >= _LAST_DAYS or calendar.origin % calendar.step == calendar.step - 1
-            firsts = month_numbers(times) - (calendar.step - 1) * in_last_month
-            return month_starts(firsts), month_starts(firsts + calendar.step)
-        if isinstance(calendar, MonthParts):
-            if calendar.days[-1] >= _LAST_DAYS:
-                return calendar.times(rows - 1) // DAY * DAY + DAY, days + DAY
-            return days, calendar.times(rows + 1) // DAY * DAY
-        assert isinstance(calendar, Clock)
-        if calendar.step < DAY:
-            return times, times + calendar.step
-        firsts = days + DAY - calendar.step if self.names_last_day(timeline) else days
-        return firsts, firsts + calendar.step
+        calendar = timeline.calendar
+        if not isinstance(calendar, Clock):
+            starts, ends = (first_days(calendar, each, self.panel.in_periods) for each in (rows, rows + 1))
+            return starts * DAY, ends * DAY
+        starts = timeline.wall_times(rows)
+        if calendar.step >= DAY:
+            starts = starts // DAY * DAY - (calendar.step - DAY) * self.names_last_day(timeline)
+        return starts, starts + calendar.step
 
     def _has(self, flags: Bools) -> Bools:
         return np.logical_or.reduceat(flags, self.panel.offsets[:-1])

@@ -22,6 +22,8 @@ _NOTABLE_CHANCE = 0.25  # that a single row comes again; any series has some tha
 
 def notes_on(history: History, series: int, prediction: Prediction, values: Floats) -> list[str]:
     """`prediction` is this series' alone, and `values` are its table's numbers."""
+    if series in history.panel.ended:  # among totals its forecast is zero, whatever was found
+        return history.panel.notes[series]
     return [
         *history.panel.notes[series],
         *_repairs(history, series, prediction.findings),
@@ -103,8 +105,8 @@ def _readings(history: History, series: int, readings: OtherReadings) -> Iterato
         return
     if readings.zero_rows:
         yield (
-            f"It has sold nothing in its last {readings.zero_rows:,} row(s). It may be out of stock and come back "
-            f"within the horizon ({1 - readings.still_out:.0%}), or have ended ({readings.still_out:.0%}). {both}"
+            f"It was zero in its last {readings.zero_rows:,} row(s). That may be a stock-out or an outage that is over "
+            f"within the horizon ({1 - readings.still_out:.0%}), or its end ({readings.still_out:.0%}). {both}"
         )
     elif readings.jump_rows:
         yield (

@@ -5,7 +5,7 @@ import pandas as pd
 
 from yoin._base.time_units import DAY
 from yoin.forecasting.results.labels import period_name
-from yoin.timeseries.calendars.grids import Months
+from yoin.timeseries.calendars.grids import Clock, Months
 from yoin.timeseries.panel.timeline import Timeline, spelled
 
 _LARGE = {"trillion": 1e12, "billion": 1e9, "million": 1e6}
@@ -41,14 +41,20 @@ def when(timeline: Timeline, row: int) -> str:
     time = pd.Timestamp(np.datetime64(int(time), "us"))
     if isinstance(calendar, Months):
         return str(time.year) if calendar.step == 12 else f"{time.month_name()} {time.year}"
-    clock = f", {time:%H:%M}" if getattr(calendar, "step", DAY) < DAY else ""
+    clock = f", {time:%H:%M}" if _has_time_of_day(timeline) else ""
     return f"{time.day} {time.month_name()} {time.year}{clock}"
 
 
 def iso_times(timeline: Timeline, rows: np.ndarray) -> list[str]:
-    """The times of a timeline's rows, as in 2024-03-05."""
+    """The times of a timeline's rows, as in 2024-03-05. In rows shorter than a day, midnight has its time too."""
     times = timeline.wall_times(rows).tolist() if len(rows) else []
+    if _has_time_of_day(timeline):
+        return np.datetime_as_string(np.array(times, dtype="M8[us]"), "s").tolist()
     return [spelled(time if timeline.is_dated else float(time)) for time in times]
+
+
+def _has_time_of_day(timeline: Timeline) -> bool:
+    return isinstance(timeline.calendar, Clock) and timeline.calendar.step < DAY
 
 
 def number(value: float) -> str:

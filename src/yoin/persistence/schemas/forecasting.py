@@ -9,7 +9,7 @@ from yoin.forecasting.models.plan import Plan
 from yoin.forecasting.pipeline import METHOD, Fit, Part
 from yoin.forecasting.preprocessing.batch import Shared
 from yoin.forecasting.settings import Settings
-from yoin.forecasting.source import Fitted
+from yoin.forecasting.source import FittedTable
 from yoin.persistence.schema import FLAG, NUMBER, TEXT, WHOLE, Array, ListOf, Maybe, Model, Pairs, Record, Versioned
 from yoin.persistence.schemas.timeseries import COLUMNS, NOTATION, OBSERVATIONS, PANEL
 from yoin.timeseries.calendars.user_events import UserEvent
@@ -92,7 +92,7 @@ MODELS = [
             "notation": NOTATION,
             "observations": OBSERVATIONS,
             "seed": WHOLE,
-            "fitted": Versioned(METHOD, Record(Fitted, {"panel": PANEL, "failures": Pairs(TEXT), "fit": _FIT})),
+            "fitted": Versioned(METHOD, Record(FittedTable, {"panel": PANEL, "failures": Pairs(TEXT), "fit": _FIT})),
         },
     )
 ]

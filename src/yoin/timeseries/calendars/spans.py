@@ -6,9 +6,9 @@ import numpy as np
 
 from yoin._base import Ints
 from yoin._base.time_units import DAY
-from yoin.timeseries.calendars.grids import Calendar, Clock, Months, month_numbers, month_starts
+from yoin.timeseries.calendars.grids import Calendar, Clock, MonthParts, Months, month_numbers, month_starts
 
-_LATE_IN_MONTH = 25  # a quarter that is dated after this day of a month ends with that month
+_LATE_IN_MONTH = 25  # a row that is dated after this day of a month is named by its end
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,29 @@ class Spans:
         return round(self.months * 30.4) if self.months else round((self.edges[-1] - self.edges[0]) / len(self))
 
 
-def spans_of(calendar: Calendar, first_row: int, stop_row: int) -> Spans:
+def spans_of(calendar: Calendar, first_row: int, stop_row: int, in_periods: bool) -> Spans:
     """Of those rows of a calendar that has dates."""
     if isinstance(calendar, Clock) and calendar.step <= DAY:
         first, last = calendar.times(np.array([first_row, stop_row])) // DAY
         return Spans(np.arange(first - 1, last + 2))  # a day to spare for any offset from UTC
-    rows = np.arange(first_row, stop_row + 1)
+    edges = first_days(calendar, np.arange(first_row, stop_row + 1), in_periods)
+    if isinstance(calendar, Clock):
+        return Spans(edges, lag=calendar.step // DAY - 1)
+    return Spans(edges, months=calendar.step if isinstance(calendar, Months) else 0)
+
+
+def first_days(calendar: Calendar, rows: Ints, in_periods: bool) -> Ints:
+    """Where each row starts. Quarters that are dated in March, June and so on end with those months.
+
+    Rows that were put `in_periods` are always named by their start.
+    """
     if isinstance(calendar, Months):
-        months = calendar.origin + rows * calendar.step - (calendar.step - 1) * (calendar.day > _LATE_IN_MONTH)
-        return Spans(month_starts(months) // DAY, months=calendar.step)
-    lag = calendar.step // DAY - 1 if isinstance(calendar, Clock) else 0
-    return Spans(calendar.times(rows) // DAY, lag=lag)
+        is_in_last_month = calendar.day > _LATE_IN_MONTH or calendar.origin % calendar.step == calendar.step - 1
+        earlier = calendar.step - 1 if is_in_last_month and not in_periods else 0
+        return month_starts(calendar.origin + rows * calendar.step - earlier) // DAY
+    if isinstance(calendar, MonthParts) and calendar.days[-1] > _LATE_IN_MONTH:
+        return calendar.times(rows - 1) // DAY + 1
+    return calendar.times(rows) // DAY
 
 
 def years_of(days: Ints) -> Ints:

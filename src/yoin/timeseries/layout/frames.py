@@ -165,6 +165,12 @@ def _matched(table: Table, columns: Columns) -> tuple[Table, Columns]:
     if HEADING in columns.time or INDEX in columns.time:
         target = columns.targets if _has_all(table.frame, columns.targets) else target
         return table, choose_columns(table.frame, **names | {"time": None, "target": target})
+    lacking = [name for name in columns.inputs + columns.observed if not _has_all(table.frame, [name])]
+    if lacking and _has_all(table.frame, columns.targets):
+        raise InputError(
+            f"There is no column named {lacking[0]!r}, which the model has: add it. "
+            "Its cells may be empty in the rows for which the model has them already."
+        )
     return table, columns
 
 

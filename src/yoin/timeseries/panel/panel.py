@@ -211,7 +211,11 @@ def _fail_short(batch: SeriesRows, has_zeros: bool, log: Log) -> None:
     log.fail(
         np.arange(len(counts)),
         counts < (1 if has_zeros else fewest_values(counts[~log.has_failed])),
-        lambda series: f"There are only {counts[series]} values, and a forecast needs at least {MIN_VALUES}.",
+        lambda series: (
+            f"There are only {counts[series]} values, and a forecast needs at least {MIN_VALUES}."
+            if counts[series]
+            else "It has no value yet, and so nothing to forecast from."
+        ),
     )
 
 

@@ -17,7 +17,7 @@ from yoin.timeseries.panel.placing import aggregation_options
 
 ALL = "*"
 MAX_ID_COLUMNS = 5  # each doubles the number of kinds of total
-_LATE = 2  # periods: a series that is no further behind the table has yet to report, and any other has ended
+LATE = 2  # periods: a series that is no further behind the table has yet to report, and any other has ended
 _USUAL_ROWS = 28  # four weeks of days: long enough to outvote a promotion, and short enough to follow a price
 
 
@@ -122,7 +122,7 @@ def _to_common_end(panel: Panel) -> Panel:
     behind = ends.max() - ends
     if not behind.any():
         return panel
-    lengths, has_ended = panel.lengths + behind, behind > _LATE
+    lengths, has_ended = panel.lengths + behind, behind > LATE
     offsets = offsets_of(lengths)
     values = np.repeat(np.where(has_ended, 0.0, np.nan), lengths)
     observed = np.full((offsets[-1], panel.observed.shape[1]), np.nan)

@@ -12,7 +12,7 @@ from yoin._base.ragged import joined, offsets_of, ranges, taken
 from yoin.forecasting.pipeline import Fit
 from yoin.forecasting.preprocessing.windows import Windows
 from yoin.forecasting.results.explanation.components import Parts, parts_of
-from yoin.forecasting.results.explanation.surprise import Rows, surprises_of
+from yoin.forecasting.results.explanation.surprise import ExplainedRows, surprises_of
 from yoin.forecasting.results.future.future import Future
 from yoin.forecasting.results.history import History
 from yoin.forecasting.results.labels import season_period
@@ -86,9 +86,10 @@ def _in_parts(history: History, parts: Parts) -> Anomalies:
         if period := season_period(name):
             has_many = (layout.sum(values != 0) > 0) & (layout.lengths >= _MANY_CYCLES * period)
             half_widths = np.maximum(half_widths, _CYCLES * period * has_many)
-    counts = ~np.isnan(outcomes) & (columns["closed"] == 0)
+    counts = ~np.isnan(outcomes) & (columns["closed"] == 0) & (rows < history.own_lengths[series])
     actual = np.where(np.isnan(outcomes), fitted + rest, outcomes)
     reach = np.ceil(half_widths).astype(np.int64)
-    found = surprises_of(Rows(layout, actual, fitted, columns["trend"], counts, reach, history.is_whole[parts.series]))
+    is_whole = history.is_whole[parts.series]
+    found = surprises_of(ExplainedRows(layout, actual, fitted, columns["trend"], counts, reach, is_whole))
     odd = np.flatnonzero(found.scores)
     return taken(Anomalies(series, rows, actual, found.expected, found.lower, found.upper, found.scores), odd)

@@ -22,7 +22,7 @@ _MAX_LOG = 30.0
 _TENTH_MORE = np.log(1.1)
 
 
-class Effect(NamedTuple):
+class EffectSize(NamedTuple):
     series: int
     name: Any
     kind: str  # "input" or "event"
@@ -45,9 +45,9 @@ class Effect(NamedTuple):
         return bool(abs(self.size) > self.error * special.ndtri(0.5 + level / 200))
 
 
-def effects_of(futures: list[Future]) -> list[Effect]:
+def effects_of(futures: list[Future]) -> list[EffectSize]:
     """By series: the inputs in their order, and then the events."""
-    found: list[Effect] = []
+    found: list[EffectSize] = []
     for future in futures:
         findings = future.forecasts.prediction.findings
         for place, series in enumerate(future.series.tolist()):
@@ -56,7 +56,7 @@ def effects_of(futures: list[Future]) -> list[Effect]:
     return sorted(found, key=lambda effect: effect.series)
 
 
-def effects_table(history: History, effects: list[Effect], request: Request) -> pd.DataFrame:
+def effects_table(history: History, effects: list[EffectSize], request: Request) -> pd.DataFrame:
     probabilities = {"effect": 0.5} | request._replace(quantiles=[]).columns
     columns = {name: np.array([getattr(each, name) for each in effects], dtype=object) for name in ("name", "kind")}
     columns |= {name: np.array([each.at(end) for each in effects]) for name, end in probabilities.items()}
@@ -65,13 +65,13 @@ def effects_table(history: History, effects: list[Effect], request: Request) -> 
     return long_table(history.panel, history.columns.names_series, series, {}, columns)
 
 
-def _of_inputs(history: History, series: int, findings: Findings, place: int) -> Iterator[Effect]:
+def _of_inputs(history: History, series: int, findings: Findings, place: int) -> Iterator[EffectSize]:
     panel, multiplies = history.panel, findings.inputs_multiply[place]
-    if not panel.inputs.shape[1] or history.is_total[series]:  # a total's inputs are only the average of its parts'
+    if not panel.inputs.shape[1]:
         return
     sizes, errors, is_elasticity = (part[place] for part in findings.input_sizes)
     past = panel.inputs_of(series)[: history.lengths[series]]
-    is_flag, deviations = ((past == 0) | (past == 1)).all(axis=0), past.std(axis=0)
+    is_flag, deviations = history.are_flags(series), past.std(axis=0)
     for number, column in enumerate(panel.input_columns[: past.shape[1]]):
         name = column.name if column.word is None else f"{column.name}={column.word}"
         unit = "elasticity" if is_elasticity[number] else "uplift" if multiplies else "amount"
@@ -80,12 +80,25 @@ def _of_inputs(history: History, series: int, findings: Findings, place: int) ->
         if np.isfinite(errors[1, number]):
             own.append((f"after {name}", np.where(np.diff(past[:, number], prepend=0) < 0, 1.0, 0.0)))
         for (label, cells), size, error in zip(own, sizes[:, number], errors[:, number], strict=False):
-            effect = Effect(series, label, "input", unit, size, error, step)
-            is_count = unit == "amount" and history.is_whole[series]
-            yield _as_share(effect, cells, panel.values_of(series)) if is_count else effect
+            effect = EffectSize(series, label, "input", unit, size, error, step)
+            if unit == "amount" and history.is_whole[series]:
+                effect = _as_share(effect, cells, panel.values_of(series))
+            elif unit == "uplift" and is_flag[number] and history.is_total[series]:
+                effect = _in_every_part(effect, cells)
+            yield effect
 
 
-def _as_share(effect: Effect, cells: Floats, values: Floats) -> Effect:
+def _in_every_part(effect: EffectSize, shares: Floats) -> EffectSize:
+    """A total's flag is the share of it that is flagged. Its uplift goes in proportion, from the usual share to all."""
+    if not shares.any():
+        return effect
+    usual = (shares**2).sum() / shares.sum()
+    rise = np.expm1(min(effect.size * usual, _MAX_LOG))
+    factor = max(1 + rise / usual, np.exp(-_MAX_LOG))
+    return effect._replace(size=np.log(factor), error=effect.error * (1 + rise) / factor)
+
+
+def _as_share(effect: EffectSize, cells: Floats, values: Floats) -> EffectSize:
     """Counts show little of whether an effect adds or multiplies, and are compared by shares: so give the mean one."""
     is_known = ~np.isnan(values)
     if effect.step and cells.min() > 0:
@@ -102,14 +115,14 @@ def _as_share(effect: Effect, cells: Floats, values: Floats) -> Effect:
     return effect._replace(unit="uplift", size=np.log(with_it / without), error=unevenness * effect.error / with_it)
 
 
-def _of_events(series: int, events: Iterable[Found]) -> Iterator[Effect]:
+def _of_events(series: int, events: Iterable[Found]) -> Iterator[EffectSize]:
     for event in events:
-        yield Effect(
+        yield EffectSize(
             series, event.name, "event", "uplift" if event.multiplies else "amount", event.size, event.error, 0
         )
 
 
-def _named_apart(effects: list[Effect]) -> Iterator[Effect]:
+def _named_apart(effects: list[EffectSize]) -> Iterator[EffectSize]:
     """An input may be called as an event is."""
     names = set()
     for effect in effects:
@@ -119,7 +132,7 @@ def _named_apart(effects: list[Effect]) -> Iterator[Effect]:
         yield effect
 
 
-def largest_in_words(history: History, effects: list[Effect], level: float) -> list[str]:
+def largest_in_words(history: History, effects: list[EffectSize], level: float) -> list[str]:
     """Of one series' effects, the largest that are clear."""
     clear = sorted((each for each in effects if each.is_clear(level)), key=lambda each: -_weight(history, each))
     lines = []
@@ -130,9 +143,9 @@ def largest_in_words(history: History, effects: list[Effect], level: float) -> l
     return lines
 
 
-def typical_in_words(history: History, effects: list[Effect], level: float) -> list[str]:
+def typical_in_words(history: History, effects: list[EffectSize], level: float) -> list[str]:
     """Over a table's series, the effects that are clear in the most and are largest, each by its median."""
-    by_name: dict[Any, list[Effect]] = defaultdict(list)
+    by_name: dict[Any, list[EffectSize]] = defaultdict(list)
     for effect in effects:
         if not history.is_total[effect.series] and np.isfinite(effect.error):
             by_name[effect.name].append(effect)
@@ -148,19 +161,19 @@ def typical_in_words(history: History, effects: list[Effect], level: float) -> l
     return [text for _, text in sorted(found, reverse=True)[:_MAX_NAMED]]
 
 
-def _weight(history: History, effect: Effect) -> float:
+def _weight(history: History, effect: EffectSize) -> float:
     """About the share by which it moves its series."""
     size = abs(effect.size) * (_TENTH_MORE if effect.unit == "elasticity" else effect.step or 1)
     return size / (history.sizes[effect.series] + 1e-300) if effect.unit == "amount" else size
 
 
-def _cause(effect: Effect) -> str:
+def _cause(effect: EffectSize) -> str:
     if effect.unit == "elasticity":
         return f"{effect.name} 10% higher (elasticity {amount(effect.size)})"
     return f"{effect.name} {amount(effect.step)} higher" if effect.step else str(effect.name)
 
 
-def _change(effect: Effect, size: float) -> str:
+def _change(effect: EffectSize, size: float) -> str:
     if effect.unit == "amount":
         return signed(size * (effect.step or 1))
     share = np.expm1(min(size * (_TENTH_MORE if effect.unit == "elasticity" else effect.step or 1), _MAX_LOG))

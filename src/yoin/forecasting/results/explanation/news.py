@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from yoin._base import Floats, Ints
-from yoin._base.ragged import taken
+from yoin._base import Bools, Floats, Ints
+from yoin._base.ragged import ranges, taken
 from yoin.forecasting.results.explanation.anomalies import Anomalies
 from yoin.forecasting.results.future.future import Future
 from yoin.forecasting.results.history import History
@@ -100,14 +100,24 @@ def rows_seen(history: History, earlier: History) -> tuple[Ints, Ints]:
     return places, seen
 
 
-def news_of(futures: list[Future], earlier: list[Future], anomalies: Anomalies) -> News:
-    """The totals only repeat their parts, so their rows are not counted."""
+def news_of(futures: list[Future], earlier: History, earlier_futures: list[Future], anomalies: Anomalies) -> News:
     history = futures[0].history
-    places, seen = rows_seen(history, earlier[0].history)
-    is_new = (anomalies.rows >= seen[anomalies.series]) & ~history.is_total[anomalies.series]
-    count = int((history.lengths - seen).clip(min=0)[~history.is_total].sum())
-    moves = _moves(history, _means(futures), _means(earlier), places, seen)
-    return News(history, count, taken(anomalies, np.flatnonzero(is_new)), moves)
+    places, seen = rows_seen(history, earlier)
+    is_new = _is_new(history, earlier, places, seen)
+    surprises = taken(anomalies, np.flatnonzero(is_new[history.panel.offsets[anomalies.series] + anomalies.rows]))
+    moves = _moves(history, _means(futures), _means(earlier_futures), places, seen)
+    return News(history, int(is_new.sum()), surprises, moves)
+
+
+def _is_new(history: History, earlier: History, places: Ints, seen: Ints) -> Bools:
+    """For each of the panel's values, whether it was added, came late or was corrected. Totals only repeat those."""
+    values, series = history.panel.values, np.repeat(np.arange(len(places)), history.lengths)
+    rows = ranges(np.zeros_like(seen), history.lengths)
+    before = earlier.at(
+        earlier.panel.values, places.clip(min=0)[series], rows + (earlier.lengths[places] - seen)[series]
+    )
+    is_given = ~np.isnan(values) & (rows < history.own_lengths[series])
+    return is_given & (values != before) & ((places >= 0) & ~history.is_total)[series]
 
 
 def _means(futures: list[Future]) -> dict[int, Floats]:

@@ -26,7 +26,7 @@ _NEIGHBOURS = range(-2, 3)
 _ROUNDS = 3
 
 
-class Rows(NamedTuple):
+class ExplainedRows(NamedTuple):
     """The histories of some series, laid out as `layout`."""
 
     layout: Windows
@@ -56,7 +56,7 @@ class _View(NamedTuple):
     above: Floats
 
 
-def surprises_of(rows: Rows) -> Surprises:
+def surprises_of(rows: ExplainedRows) -> Surprises:
     layout, counts = rows.layout, rows.counts
     scale = _best_transform(rows)
     values = scale.forward(rows.actual)
@@ -113,21 +113,31 @@ class _Transform(NamedTuple):
         return values == self.floors
 
 
-def _best_transform(rows: Rows) -> _Transform:
+def _best_transform(rows: ExplainedRows) -> _Transform:
     """For each series, the power under which its errors are likeliest as Laplace's (after Box and Cox, 1964)."""
-    layout, counts = rows.layout, rows.counts
+    layout = rows.layout
     units = layout.mean(np.abs(rows.actual)) + 1e-300
     can_turn = layout.min(rows.actual) < 0
     shifts = np.where(rows.is_whole, np.minimum(3 / 8 / units, 1e9), 0.01)  # Anscombe's for counts
     fields = [layout.each(field) for field in (units, shifts, np.where(can_turn, -np.inf, 0.0), 1.0 * rows.is_whole)]
+
+    def with_powers(powers: Floats | float) -> _Transform:
+        return _Transform(layout.each(np.where(can_turn, 1.0, powers)), *fields)
+
+    def error_sizes(scale: _Transform) -> Floats:
+        return np.abs(scale.forward(rows.actual) - scale.forward(rows.fitted))
+
+    # The rows that are to be found must not choose the scale: a few zeros would rule out the logarithm.
+    sizes = error_sizes(with_powers(0.5))
+    counts = rows.counts & (sizes <= _BIWEIGHT * layout.each(_deviations(layout, sizes, rows.counts)))
     likelihoods = []
     for power in _POWERS:
-        scale = _Transform(layout.each(np.where(can_turn, 1.0, power)), *fields)
-        sizes = np.abs(scale.forward(rows.actual) - scale.forward(rows.fitted)) * counts
+        scale = with_powers(power)
+        sizes = error_sizes(scale) * counts
         slopes = scale.slopes(np.where(scale.is_empty(rows.actual), rows.fitted, rows.actual))
         likelihood = layout.sum(np.log(slopes) * counts) - layout.sum(counts) * np.log(layout.sum(sizes) + 1e-12)
         likelihoods.append(likelihood + _POISSON_PRIOR * (rows.is_whole & (power == 0.5)))
-    return _Transform(layout.each(np.where(can_turn, 1.0, _POWERS[np.argmax(likelihoods, axis=0)])), *fields)
+    return with_powers(_POWERS[np.argmax(likelihoods, axis=0)])
 
 
 def _deviations(layout: Windows, errors: Floats, counts: Bools) -> Floats:
@@ -213,11 +223,16 @@ def _normal_scores(ratios: Floats, degrees: Floats) -> Floats:
 
 
 def _persisting(layout: Windows, errors: Floats, noise: _Noise) -> Floats:
-    """The part of each error that the median of the three before it foretold, by least squares."""
+    """The part of each error that the median of the three before it foretold, by least squares.
+
+    Rows that lay far out foretell nothing, so that coming back from an outage is no surprise.
+    """
     first, second, third = (_lagged(layout, errors, lag) for lag in (1, 2, 3))
     before = np.clip(third, np.minimum(first, second), np.maximum(first, second))
     now, earlier = (np.clip(each, -_TRIM * noise.below, _TRIM * noise.above) for each in (errors, before))
-    return before * layout.each((layout.sum(now * earlier) / (layout.sum(earlier**2) + 1e-300)).clip(0, 1))
+    is_near = earlier == before
+    slopes = layout.sum(now * earlier * is_near) / (layout.sum(earlier**2 * is_near) + 1e-300)
+    return np.where(is_near, before * layout.each(slopes.clip(0, 1)), errors)
 
 
 def _stretches(layout: Windows, noise: _Noise, centres: Floats, half_widths: Ints) -> _View:

@@ -10,7 +10,7 @@ from yoin._base.time_units import DAY
 from yoin.errors import InputError, option
 from yoin.forecasting.results.future.adjustments import Change, refusal
 from yoin.forecasting.results.history import History
-from yoin.forecasting.side_tables import first_present, naming_table, places_among, side_table
+from yoin.forecasting.side_tables import first_present, is_empty, naming_table, places_among, side_table
 from yoin.forecasting.spans import dated_spans, microseconds, numbered_span
 from yoin.io.columns import listed
 from yoin.io.numbers import parse_numbers
@@ -22,15 +22,15 @@ Span = tuple[Any, Any]
 
 
 def read_changes(data: Any, history: History, options: ParseOptions) -> tuple[list[Change], list[str]]:
-    """With notes on reading it. A file's rows keep their numbers, and those of a data frame count from 1."""
+    """With notes on reading it."""
     table = side_table("adjust", data)
-    frame = table.frame if isinstance(data, Table) else table.frame.set_axis(np.arange(1, len(table.frame) + 1))
+    frame = table.frame
     times = [*first_present(frame, [["from"]]), *first_present(frame, [["to"]])]
     amounts = {name: first_present(frame, [[name]]) for name in ("factor", "value")}
     with naming_table("adjust"):
         if len(times) < 2 or not any(amounts.values()):
             raise InputError(f"It needs the columns series, from, to, and factor or value, but has {listed(frame)}.")
-        factors, values = (_numbers(table._replace(frame=frame), names, options) for names in amounts.values())
+        factors, values = (_numbers(table, names, options) for names in amounts.values())
         spans = _spans(frame[times], history, options)
     changes = []
     for row, series, first, last, factor, value in zip(
@@ -58,17 +58,16 @@ def _series(frame: pd.DataFrame, history: History) -> Ints:
     given = ["/".join(map(str, parts)) for parts in frame[columns].astype(object).itertuples(index=False)]
     places = places_among(names, given)
     if len(names) == 1:
-        places[_is_empty(frame[columns[0]])] = 0
+        places[is_empty(frame[columns[0]]).to_numpy()] = 0
     if (places < 0).any():
         row, name = frame.index[places.argmin()], given[places.argmin()]
-        is_total = (ALL in name.split("/") or name.lower() == "total") and not history.totals
-        remedy = f"add {option('totals')}, and write {ALL} for all" if is_total else f"give one such as {names[0]}"
+        remedy = f"give one such as {names[0]}"
+        if history.totals:
+            remedy += f", with {ALL} for all"
+        elif ALL in name.split("/") or name.lower() == "total":
+            remedy = f"add {option('totals')}, and write {ALL} for all"
         raise refusal(row, f"no series is named {name!r:.60}: {remedy}")
     return places
-
-
-def _is_empty(cells: pd.Series) -> Any:
-    return (cells.isna() | (cells.astype(str).str.strip() == "")).to_numpy()
 
 
 def _numbers(table: Table, names: list[Any], options: ParseOptions) -> Floats:
@@ -77,9 +76,8 @@ def _numbers(table: Table, names: list[Any], options: ParseOptions) -> Floats:
     cells = table.frame[names[0]]
     numbers = parse_numbers(cells, usual_decimal=options.usual.decimal, separator=table.dialect.separator)
     # 20% may be a fifth, or a fifth more.
-    is_wrong = numbers.unreadable | cells.astype(str).str.contains("%", regex=False).to_numpy(
-        dtype=np.bool_, na_value=False
-    )
+    is_percentage = cells.astype(str).str.contains("%", regex=False).to_numpy(dtype=np.bool_, na_value=False)
+    is_wrong = numbers.unreadable | is_percentage
     if is_wrong.any():
         cell, row = str(cells.iloc[is_wrong.argmax()]), cells.index[is_wrong.argmax()]
         raise InputError(f"Row {row} has {cell[:40]!r} in {names[0]}: give a plain number, such as 1.2.")

@@ -139,3 +139,11 @@ def test_midnight_in_hourly_rows_is_written_with_its_time(yoin):
     hours = pd.date_range("2024-01-01", periods=241, freq="h", name="time")
     pd.Series(np.random.default_rng(0).poisson(50, 241), hours, name="calls").to_csv("calls.csv")
     assert "to 2024-01-11T00:00:00." in yoin("forecast calls.csv").err
+
+
+def test_an_adjustment_of_a_series_that_failed_does_not_stop_the_others(yoin, week):
+    Path("known.csv").write_text("series,from,to,value\nnorth/tea,2023-07,2023-07,1\nsouth/tea,2023-07,2023-07,2\n")
+    Path("week.csv").write_text(Path("week.csv").read_text() + f"north,tea,{DAYS[-8]:%F},4?\n")
+    out, err = yoin("forecast week.csv --model model --adjust known.csv", 3)
+    assert "Row 2 does nothing, since north/tea has no forecast." in err
+    assert table(out).query("series == 'south/tea'")["forecast"].iloc[0] == 2

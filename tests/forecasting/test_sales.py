@@ -146,4 +146,4 @@ def test_dates_are_no_input():
 
 def test_ids_that_differ_only_in_letter_case_are_named():
     table = pd.DataFrame({"unique_id": ["north"] * 5 + ["NORTH"] * 4, "ds": range(9), "y": [3, 5, 4, 6, 5, 7, 6, 8, 7]})
-    assert "north and NORTH differ only in letter case" in Forecaster().fit(table).results().notes[0]
+    assert "north and NORTH are spelled a little differently" in Forecaster().fit(table).results().notes[0]

@@ -11,7 +11,7 @@ from yoin._base.time_units import DAY
 from yoin.errors import InputError, option
 from yoin.forecasting.side_tables import first_present, is_empty, naming_table, places_among, side_table
 from yoin.forecasting.spans import dated_spans, microseconds
-from yoin.io.columns import listed
+from yoin.io.columns import listed, without_slips
 from yoin.timeseries.calendars.user_events import UserEvent
 from yoin.timeseries.layout.columns import Columns
 from yoin.timeseries.notation import ParseOptions
@@ -28,8 +28,8 @@ def read_events(data: Any, columns: Columns, options: ParseOptions) -> tuple[lis
     """From a table, a list of tables or None; with notes on reading them."""
     read = [_read_table(table, columns, options) for table in _tables(data)]
     events = [event for own, _ in read for event in own]
-    spellings: dict[str, str] = {}  # names that differ only in letter case, or not to the eye, are one event's
-    names = [spellings.setdefault(as_written(event.name).casefold(), event.name) for event in events]
+    spellings: dict[str, str] = {}
+    names = [spellings.setdefault(without_slips(event.name), event.name) for event in events]
     events = [replace(event, name=name) for event, name in zip(events, names, strict=True)]
     return list(dict.fromkeys(events)), [f"In {option('events')}: {note}" for _, notes in read for note in notes]
 

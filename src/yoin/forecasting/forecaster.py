@@ -324,7 +324,7 @@ class Forecaster(BaseEstimator):
         results = source.results(fitted, request, horizon)
         if adjust is None:
             return results
-        changes, notes = read_changes(adjust, results.history, source.options)
+        changes, notes = read_changes(adjust, results.history, results.failures, source.options)
         return replace(
             results,
             table_notes=results.table_notes + notes,

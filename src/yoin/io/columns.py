@@ -1,6 +1,7 @@
 """Find a table's columns by name, and judge what they hold."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import lru_cache
@@ -21,6 +22,11 @@ Kind = Literal["number", "date", "yearless", "clock", "text", "empty"]  # "yearl
 def folded(name: Any) -> str:
     """In lower case and with single spaces, for comparing names."""
     return re.sub(r"[\s_]+", " ", as_it_looks(str(name))).strip().casefold()
+
+
+def without_slips(name: Any) -> str:
+    """Folded, and the same whether it was typed in full-width letters or with a full stop after it."""
+    return folded(unicodedata.normalize("NFKC", str(name))).rstrip(".")
 
 
 def matching_columns(columns: Collection[Any], name: Any) -> list[Any]:

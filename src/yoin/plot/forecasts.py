@@ -46,9 +46,9 @@ def forecast(results: Results) -> Figure:
     figure, rows = _figure_of_series(overview)
     for series, left, right in rows:
         _draw_history(left, series, max(7 * len(series.values), 100), "backtest")
-        _draw_forecast(left, series.times(len(series.history) + np.arange(len(series.values))), series.values, overview)
+        times = series.times(len(series.history) + np.arange(len(series.values)))
+        _draw_forecast(left, times, series.values, overview)
         if series.unadjusted is not None:
-            times = series.times(len(series.history) + np.arange(len(series.values)))
             left.plot(times, series.unadjusted, "--", color=GREY, linewidth=1.2, label="before adjusting")
         _label_series(left, series)
         if results.request.cumulative:

@@ -172,3 +172,11 @@ def test_the_command_reads_them_as_people_save_them(tmp_path, monkeypatch, capsy
     assert run("new.csv --model m.yoin --events none").out == run("all.csv").out
     assert "In --events: Row 3 has '2022-13-45'" in run("all.csv --events bad.csv", 1).err
     assert "would overwrite" in run("all.csv --events clean.csv --out clean.csv", 1).err
+
+
+def test_slips_in_an_events_name_do_not_split_it():
+    days = pd.date_range("2024-01-01", periods=200)
+    sales = pd.Series(np.random.default_rng(0).poisson(200, 200), days)
+    sales.iloc[[20, 60, 110, 170]] *= 2
+    events = pd.DataFrame({"name": ["Fair", "FAIR", "Fair.", "\uff26air"], "date": days[[20, 60, 110, 170]]})
+    assert yoin.Forecaster(events=events).fit(sales).effects()["name"].tolist() == ["Fair"]

@@ -70,7 +70,8 @@ class SeriesResult:
     @property
     def outliers(self) -> Ints:
         """The rows that were set aside."""
-        return self._future.forecasts.prediction.findings.outliers[self._place]
+        rows = self._future.forecasts.prediction.findings.outliers[self._place]
+        return rows[rows < self._history.own_lengths[self.number]]
 
     @property
     def events(self) -> dict[str, str]:

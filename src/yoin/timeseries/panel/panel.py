@@ -9,7 +9,7 @@ import numpy as np
 from yoin._base import Floats, Ints
 from yoin._base.ragged import offsets_of, ranges
 from yoin.errors import InputError, option
-from yoin.io.columns import listed
+from yoin.io.columns import listed, without_slips
 from yoin.timeseries.calendars.user_events import NO_EVENTS, PanelEvents
 from yoin.timeseries.inputs import InputColumn, Words, as_numbers, input_columns, with_planned_inputs
 from yoin.timeseries.layout.columns import Columns
@@ -136,11 +136,11 @@ def _with_ceilings(panel: Panel, percentages: set[Any]) -> Panel:
 
 
 def _notes_on_like_names(names: list[Any]) -> list[str]:
-    """Ids are kept exactly, though one typed in another case may be a slip."""
+    """Ids are kept exactly, though one typed in another case or spacing may be a slip."""
     firsts: dict[str, str] = {}
     for name in names:
-        if isinstance(name, str) and (first := firsts.setdefault(name.casefold(), name)) != name:
-            return [f"{first} and {name} differ only in letter case, so they are two series: if not, spell them alike."]
+        if isinstance(name, str) and (first := firsts.setdefault(without_slips(name), name)) != name:
+            return [f"{first} and {name} are spelled a little differently, so they are two series: if not, mend one."]
     return []
 
 

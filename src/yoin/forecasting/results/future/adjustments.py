@@ -89,8 +89,6 @@ def adjustment_of(history: History, forecasts: list[Forecasts], changes: list[Ch
 def _steps(history: History, change: Change, horizon: int) -> Ints:
     """Those whose times lie from the change's first time to its last."""
     panel, name = history.panel, history.panel.names[change.series]
-    if not horizon:
-        raise refusal(change.row, f"{name} has no forecast: remove the row")
     timeline = panel.timeline_of(change.series)
     rows = panel.starts[change.series] + history.lengths[change.series] + np.arange(horizon)
     times = timeline.wall_times(rows)

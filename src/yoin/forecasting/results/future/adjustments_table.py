@@ -1,5 +1,6 @@
 """Read the user's table of adjustments: series, from, to, and factor or value."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,10 @@ from yoin.timeseries.panel.totals import ALL
 Span = tuple[Any, Any]
 
 
-def read_changes(data: Any, history: History, options: ParseOptions) -> tuple[list[Change], list[str]]:
-    """With notes on reading it."""
+def read_changes(
+    data: Any, history: History, failed: Collection[Any], options: ParseOptions
+) -> tuple[list[Change], list[str]]:
+    """With notes on reading it. Rows for the series that `failed` are left out, so that the others go on."""
     table = side_table("adjust", data)
     frame = table.frame
     times = [*first_present(frame, [["from"]]), *first_present(frame, [["to"]])]
@@ -32,9 +35,9 @@ def read_changes(data: Any, history: History, options: ParseOptions) -> tuple[li
             raise InputError(f"It needs the columns series, from, to, and factor or value, but has {listed(frame)}.")
         factors, values = (_numbers(table, names, options) for names in amounts.values())
         spans = _spans(frame[times], history, options)
-    changes = []
+    changes, notes, names = [], list(table.notes), [*history.panel.names, *failed]
     for row, series, first, last, factor, value in zip(
-        frame.index.tolist(), _series(frame, history), spans[::2], spans[1::2], factors, values, strict=True
+        frame.index.tolist(), _series(frame, names, history), spans[::2], spans[1::2], factors, values, strict=True
     ):
         if first is None or last is None:
             example = "a date, such as 2024-03-31 or 2024-03" if history.panel.timelines[0].is_dated else "a number"
@@ -45,12 +48,16 @@ def read_changes(data: Any, history: History, options: ParseOptions) -> tuple[li
             raise refusal(row, "give either a factor, such as 1.2 for a fifth more, or a value for each row")
         if factor < 0:
             raise refusal(row, "a factor cannot be negative: give 0.8 for a fifth less")
-        changes.append(Change(row, int(series), first, last, float(factor), float(value)))
-    return changes, [f"In {option('adjust')}: {note}" for note in table.notes]
+        if names[series] in failed:
+            notes.append(f"Row {row} does nothing, since {names[series]} has no forecast.")
+        else:
+            changes.append(Change(row, int(series), first, last, float(factor), float(value)))
+    return changes, [f"In {option('adjust')}: {note}" for note in notes]
 
 
-def _series(frame: pd.DataFrame, history: History) -> Ints:
-    names, columns = history.panel.names, first_present(frame, [["series"], ["unique_id"], history.columns.ids])
+def _series(frame: pd.DataFrame, names: list[Any], history: History) -> Ints:
+    """Each row's place among the names."""
+    columns = first_present(frame, [["series"], ["unique_id"], history.columns.ids])
     if not columns and len(names) == 1:
         return np.zeros(len(frame), dtype=np.int64)
     if not columns:

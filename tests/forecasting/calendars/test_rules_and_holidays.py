@@ -6,6 +6,8 @@ import pytest
 from dateutil.easter import easter
 
 from yoin import Forecaster, InputError
+from yoin.forecasting.calendars import PanelCalendars
+from yoin.forecasting.forecaster import source_of
 
 
 def noise(size, seed=0):
@@ -140,3 +142,17 @@ class TestHolidays:
             forecast(sales, holidays="ES-XX")
         with pytest.raises(InputError, match="needs a column of dates"):
             forecast(sales.to_numpy(), holidays="ES-MD")
+
+
+@pytest.mark.parametrize("zone", ["Australia/Melbourne", "Pacific/Kiritimati", "Pacific/Pago_Pago"])
+@pytest.mark.parametrize("rows", range(1200, 1224, 5))
+def test_the_almanac_has_every_local_day_of_a_series_in_a_zone(zone, rows):
+    hours = pd.date_range("2013-08-15", periods=rows, freq="h", tz=zone)
+    source = source_of(
+        Forecaster(),
+        pd.Series(np.arange(rows), hours),
+        None,
+        dict.fromkeys(["time", "target", "id", "inputs", "observed"]),
+    )
+    calendars = PanelCalendars(source.series()[0], source.settings).of(np.array([0]), 48, shares=False)
+    assert 0 <= calendars.periods.min() <= calendars.periods.max() < len(calendars.almanacs[0].spans)

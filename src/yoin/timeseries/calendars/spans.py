@@ -31,7 +31,7 @@ def spans_of(calendar: Calendar, first_row: int, stop_row: int, in_periods: bool
     """Of those rows of a calendar that has dates."""
     if isinstance(calendar, Clock) and calendar.step <= DAY:
         first, last = calendar.times(np.array([first_row, stop_row])) // DAY
-        return Spans(np.arange(first - 1, last + 2))  # a day to spare for any offset from UTC
+        return Spans(np.arange(first - 1, last + 3))  # a day to spare at each end, for any offset from UTC
     edges = first_days(calendar, np.arange(first_row, stop_row + 1), in_periods)
     if isinstance(calendar, Clock):
         return Spans(edges, lag=calendar.step // DAY - 1)

@@ -26,14 +26,18 @@ def rmse(truth, outputs):
     return np.sqrt(np.mean((outputs - truth)[SETTLING:] ** 2))
 
 
+def errors(plant, seeds, **settings):
+    u, y, u_test, y_test = plant
+    return [rmse(y_test, yoin.ESNRegressor(random_state=seed, **settings).fit(u, y).predict(u_test)) for seed in seeds]
+
+
 def main(data):
-    print("| RMSE | defaults, median | each seed | `feedback=False` | `tune=False` | the training mean |")
+    print("| RMSE | defaults | best and worst of nine seeds | `feedback=False` | `tune=False` | the training mean |")
     print("|---|---|---|---|---|---|")
-    for name, (u, y, u_test, y_test) in plants(data).items():
-        defaults, *others = (
-            [rmse(y_test, yoin.ESNRegressor(random_state=seed, **settings).fit(u, y).predict(u_test)) for seed in SEEDS]
-            for settings in ({}, {"feedback": False}, {"tune": False})
-        )
-        cells = [f"{error:.3g}" for error in (*map(np.median, others), rmse(y_test, y.mean()))]
-        each = ", ".join(f"{error:.3g}" for error in defaults)
-        print(f"| {name} | {np.median(defaults):.3g} | {each} | {' | '.join(cells)} |", flush=True)
+    for name, plant in plants(data).items():
+        _, y, _, y_test = plant
+        nine = errors(plant, range(9))
+        others = [np.median(errors(plant, SEEDS, **settings)) for settings in ({"feedback": False}, {"tune": False})]
+        cells = [f"{np.median(nine[: len(SEEDS)]):.3g}", f"{min(nine):.3g}, {max(nine):.3g}"]
+        cells += [f"{error:.3g}" for error in (*others, rmse(y_test, y.mean()))]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -157,7 +157,8 @@ def propose(almanac, is_seen, lag, model, scale, pulls, held, tries):
 
     proposals = []
     for event in dict.fromkeys([*range(first_rule), *held, *best_rules]):
-        if events.thresholds[event] <= screening.ALWAYS_TRIED:
+        is_always_tried = events.thresholds[event] <= screening.ALWAYS_TRIED
+        if is_always_tried and event < almanac.users[0]:
             proposals += [(np.inf, event, 0, events.thresholds[event])] * (event not in held)
             continue
         (is_inside, days), count = inside(event), events.shape_counts[event]
@@ -165,6 +166,12 @@ def propose(almanac, is_seen, lag, model, scale, pulls, held, tries):
         shows = is_inside & [is_seen[periods.of_day[max(day, 0) : max(day + reach, 0)]].any() for day in days]
         phases = np.minimum(days[shows] - periods.edges[periods.of_day[days[shows]]], almanac.spans.usual_days - 1)
         energies = shapes.energies[model, phases].sum(axis=0) * scale**2
+        if is_always_tried:
+            if shows.any() and event not in held:
+                product = (columns_by_time(almanac, event, 0, lag) @ pulls[0])[is_inside].sum()
+                margin = product**2 / energies[0] - events.thresholds[event]
+                proposals.append((margin + screening.HEAD_START * (margin > 0), event, 0, events.thresholds[event]))
+            continue
         is_known = events.families[event] in events.families[list(held)]
         thresholds = inflation * (
             min(events.shape_thresholds[event], screening.FURTHER_SHAPE if is_known else np.inf) + shapes.costs

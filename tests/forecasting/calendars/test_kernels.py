@@ -17,6 +17,7 @@ from yoin.forecasting.preprocessing.calendar.terms import Noise, Sample, Terms
 from yoin.timeseries.calendars.day_rules import rule_days, rule_name
 from yoin.timeseries.calendars.public_holidays import public_holidays
 from yoin.timeseries.calendars.spans import Spans
+from yoin.timeseries.calendars.user_events import Dates
 
 ONLY = np.zeros(1, dtype=np.int64)
 KINDS = {"days": ("D", 760, 0), "weeks": ("W-FRI", 190, 6), "months": ("MS", 100, 0)}
@@ -31,11 +32,16 @@ def shape_of(almanac, first, stop):
     return int(np.flatnonzero((shapes.firsts == first) & (shapes.stops == stop))[-1])
 
 
-def window_of(kind, seed):
-    """A wandering level with gaps, spikes, a horizon, and Easter with its run-up; and the almanac for it."""
+def window_of(kind, seed, own=0):
+    """A wandering level with gaps, spikes, a horizon, and Easter with its run-up; and the almanac for it.
+
+    The user has given `own` events that do nothing, of which the last fall after the rows.
+    """
     freq, rows, lag = KINDS[kind]
     spans = Spans(days_of(pd.date_range("2017-03-01", periods=rows + 1, freq=freq)), int(kind == "months"), lag)
-    almanac, random = almanac_of(spans, "US", [{}]), np.random.default_rng(seed)
+    firsts = np.linspace(spans.edges[1], spans.edges[-1] + 100, own).astype(np.int64)
+    events = {str(first): Dates(first + np.arange(3), np.ones(3)) for first in firsts}
+    almanac, random = almanac_of(spans, "US", [events]), np.random.default_rng(seed)
     easter = almanac.names.index("Easter")
     values = 0.03 * random.standard_normal(rows) + 0.01 * random.standard_normal(rows).cumsum()
     values[random.integers(rows, size=4)] += 0.6
@@ -99,10 +105,10 @@ def test_the_regression_matches_its_twin(kind, seed, robustly):
     assert 2 < is_in.sum() < len(listed) - 2
 
 
-@pytest.mark.parametrize("holds_easter", [False, True])
+@pytest.mark.parametrize(("holds_easter", "own_events"), [(False, 0), (True, 0), (False, 25)])
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_screening_matches_its_twin(kind, holds_easter):
-    almanac, sample, easter = window_of(kind, 1)
+def test_the_screening_matches_its_twin(kind, holds_easter, own_events):
+    almanac, sample, easter = window_of(kind, 1, own_events)
     noise, pulls = noise_of(sample.values, sample)
     held = [0, easter] * holds_easter
     terms = terms_of([(event, 0) for event in held])

@@ -180,3 +180,14 @@ def test_slips_in_an_events_name_do_not_split_it():
     sales.iloc[[20, 60, 110, 170]] *= 2
     events = pd.DataFrame({"name": ["Fair", "FAIR", "Fair.", "\uff26air"], "date": days[[20, 60, 110, 170]]})
     assert yoin.Forecaster(events=events).fit(sales).effects()["name"].tolist() == ["Fair"]
+
+
+@pytest.mark.parametrize("first_day", ["2022-04-01", "2015-01-01", "2030-01-01"])
+def test_many_idle_events_hide_neither_one_that_matters_nor_a_holiday(first_day):
+    """Their names come before the fair's. They fall within the rows, before them, or after them."""
+    idle = pd.DataFrame({"date": pd.date_range(first_day, periods=60, freq="13D")})
+    idle["name"] = [f"Campaign {number}" for number in idle.index]
+    sales = truth() * np.where((DAYS.month == 12) & (DAYS.day == 25), 0.3, 1)
+    result = result_of(sales, pd.concat([idle, FAIRS]))
+    np.testing.assert_allclose(result.values[:, 0], sales[pd.DatetimeIndex(result.future)], rtol=0.1)
+    assert {"Fair", "Christmas Day"} <= result.events.keys()

@@ -20,6 +20,7 @@ from yoin.timeseries.calendars.day_rules import DATES
 FURTHER_SHAPE = 12.0  # the threshold of a shape, once its event is known to matter
 ALWAYS_TRIED = 6.0  # events with no higher a threshold are few, and their days too dense for the table's energies
 MAX_PROPOSALS, MAX_RULES = 20, 6
+HEAD_START = 1e6  # over any other proposal, for a user's event that seems to have an effect
 SLACK = 0.7  # of its threshold: the gains are rough, and the regression has the last word
 RECURS = 0.35  # of the product that reaches its threshold must come from other times than its best; two alike give 0.5
 ALIKE = 0.3  # of the best time's product: what the others must add up to
@@ -53,7 +54,7 @@ def propose(almanac: Almanac, sample: Sample, noise: Noise, pulls: Floats, terms
         np.zeros(len(almanac.kinds)),
         *(_Best(np.zeros(count), np.zeros((count, 3))) for count in (MAX_RULES, tries, MAX_PROPOSALS)),
     )
-    ranges = int(almanac.users[1]), int(almanac.users[-1])
+    ranges = int(almanac.users[0]), int(almanac.users[1]), int(almanac.users[-1])
     _propose(almanac.periods, almanac.events, almanac.shapes, *ranges, sample, noise, pulls, terms, chosen, scratch)
 
 
@@ -62,6 +63,7 @@ def _propose(
     periods: Periods,
     events: EventTable,
     shapes: Shapes,
+    first_users: int,
     shared_events: int,
     first_rule: int,
     sample: Sample,
@@ -98,8 +100,15 @@ def _propose(
                 if rules.scores[rank] == -np.inf or _has_event(terms, window, held, event):
                     continue
             if events.thresholds[event] <= ALWAYS_TRIED:
-                if not _has_event(terms, window, held, event):
-                    _offer(proposals, np.inf, event, 0, events.thresholds[event])
+                if _has_event(terms, window, held, event):
+                    continue
+                score = np.inf
+                if event >= first_users:  # there may be more of those than places, and the idle ones must not take them
+                    _fold(periods, events, shapes, sample, noise, pulls, window, event, scratch)
+                    unit = scratch.energies[0] * noise.scales[window] ** 2
+                    margin = _product(scratch.sums, 0, shapes, 0) ** 2 / unit - events.thresholds[event]
+                    score = margin + HEAD_START * (margin > 0) if unit > 0 else -np.inf
+                _offer(proposals, score, event, 0, events.thresholds[event])
                 continue
             _fold(periods, events, shapes, sample, noise, pulls, window, event, scratch)
             # Named days are few, and likelier to cause a rough season than to stand out by it.

@@ -32,7 +32,9 @@ def dated_span(time: Any) -> Span | None:
 
 def dated_spans(cells: list[Any], options: ParseOptions) -> list[Span | None]:
     """The same for a table's cells, which may also be written as the main table's dates are."""
-    spans = [dated_span(cell) for cell in cells]
+    spellings = [(type(cell), str(cell)) for cell in cells]  # equal times in two zones are two spellings
+    read = {spelling: dated_span(cell) for spelling, cell in dict(zip(spellings, cells, strict=True)).items()}
+    spans = [read[spelling] for spelling in spellings]
     others = [place for place, span in enumerate(spans) if span is None and isinstance(cells[place], str)]
     for place, span in zip(others, _local_spans([cells[place] for place in others], options), strict=True):
         spans[place] = span

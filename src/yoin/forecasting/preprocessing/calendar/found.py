@@ -1,7 +1,8 @@
 """Turn a window's terms into what a planner reads: each event with its days and its size."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, groupby
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class FoundEvents:
-    """One window's. They are put into words only when they are listed."""
+    """One window's. They are put into words only when they are first listed."""
 
     almanac: Almanac
     terms: Terms  # without their first axis
@@ -46,18 +47,22 @@ class FoundEvents:
     unit: float  # what 1 is worth, if its effects add
 
     def __iter__(self) -> Iterator[Found]:
+        return iter(self._listed)
+
+    @cached_property
+    def _listed(self) -> list[Found]:
         almanac, terms = self.almanac, self.terms
         events = terms.events[: terms.counts]
         kinds, families = almanac.kinds[events], almanac.events.families[events]
         least = _CLEAR if terms.evidence.max() < _CLEAR else _BESIDE_CLEAR
         is_clear = ((terms.evidence >= least) & (terms.beliefs > _BELIEVED))[: terms.counts]
         is_named = (is_clear & (kinds != Kind.TRADING)) | (kinds == Kind.USERS)
-        names: set[str] = set()
+        by_name: dict[str, Found] = {}
         for family in dict.fromkeys(families[is_named].tolist()):
             for found, is_before in self._of_family(family, np.flatnonzero(families == family)):
-                name = _unused_name(found.name, is_before, names)
-                names.add(name)
-                yield found._replace(name=name)
+                name = _unused_name(found.name, is_before, by_name)
+                by_name[name] = found._replace(name=name)
+        return list(by_name.values())
 
     def _of_family(self, family: int, members: Ints) -> Iterator[tuple[Found, bool]]:
         """Each stretch of one event, and whether it begins before the event does."""
@@ -108,7 +113,7 @@ def _stretches(profile: Floats) -> Iterator[tuple[int, int]]:
     return ((first, stop) for *_, first, stop in sorted(runs))
 
 
-def _unused_name(name: str, is_before: bool, taken: set[str]) -> str:
+def _unused_name(name: str, is_before: bool, taken: Container[str]) -> str:
     if name in taken:
         name = f"{'before' if is_before else 'after'} {name}"
     numbered = (f"{name} ({number})" for number in count(2))

@@ -31,7 +31,8 @@ def text(header="date,sales", row="{t:%Y-%m-%d},{v}", times=DAYS, values=VALUES)
 
 def assert_reads(result, times=DAYS, values=VALUES):
     np.testing.assert_array_equal(result.history, values)
-    assert list(pd.DatetimeIndex(result.times(np.arange(len(values))))) == list(times)
+    found = result._history.panel.times_of(result.number, np.arange(len(values)))
+    assert list(pd.DatetimeIndex(found)) == list(times)
 
 
 CLEAN = text()

@@ -46,7 +46,7 @@ def _added_up(forecaster: "Forecaster", given: ForecastOptions) -> dict[str, Any
     from yoin._base.checks import as_list
     from yoin.forecasting.ignoring import checked_stretches
     from yoin.io.columns import folded, matching_columns
-    from yoin.timeseries.layout.filters import checked_where
+    from yoin.timeseries.notation import checked_where
 
     def clears(texts: list[str]) -> bool:
         return NONE in map(str.lower, texts)

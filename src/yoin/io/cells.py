@@ -1,7 +1,7 @@
 """A column's cells as Arrow text, which is searched and converted in bulk."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ MISSING = frozenset(
 DASH = "-"
 DASHES = frozenset(["-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"])  # among MISSING, though each may stand for zero
 _SAMPLE = 200  # cells: enough to tell what most of a column holds, and few enough to judge one by one in Python
+_FIRST_CELLS = 5000  # among so many, some cell recurs in a column of up to a million distinct ones
 
 
 def arrow_text(column: pd.Series) -> pa.Array:
@@ -83,9 +84,21 @@ def distinct(text: pa.Array) -> tuple[Ints, list[str]]:
     return np.asarray(encoded.indices, dtype=np.int64), encoded.dictionary.to_pylist()
 
 
+def for_each_cell(text: pa.Array, function: Callable[[pa.Array], Any]) -> Any:
+    """What `function` gives for each cell. Cells that recur are worked out once.
+
+    Finding the distinct cells costs more than it saves in a column such as order numbers, whose first cells all differ.
+    """
+    if len(text[:_FIRST_CELLS].unique()) == len(text[:_FIRST_CELLS]):
+        return function(text)
+    encoded = text.dictionary_encode()
+    return function(encoded.dictionary)[encoded.indices]
+
+
 def without_idle_zeros(text: pa.Array) -> pa.Array:
     """With 7 for 7.0, 1.5 for 1.50, and a date alone for its midnight, since programs differ in writing those."""
-    if not np.isin(_bytes_of(text)[0], (ord("."), ord(":"))).any():
+    content = _bytes_of(text)[0]
+    if not ((content == ord(".")) | (content == ord(":"))).any():
         return text
     text = compute.replace_substring_regex(text, r"^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$", r"\1\2")
     return compute.replace_substring_regex(text, r"[ T]00:00:00(\.0+)?$", "")
@@ -93,12 +106,15 @@ def without_idle_zeros(text: pa.Array) -> pa.Array:
 
 def digests(column: pd.Series) -> Any:
     """For each cell, a number of 32 bits that is never 0, and the same whether the cell is typed or is text."""
-    encoded = arrow_text(column).dictionary_encode()
-    cells = compute.utf8_normalize(encoded.dictionary, "NFKD")
+    return for_each_cell(arrow_text(column), _digests)
+
+
+def _digests(text: pa.Array) -> Any:
+    cells = compute.utf8_normalize(text, "NFKD")
     cells = without_idle_zeros(compute.replace_substring(cells, ",", "."))  # either decimal mark
     cells = compute.if_else(is_among(cells, MISSING), "", compute.utf8_lower(cells))
     hashes = pd.util.hash_array(cells.to_numpy(zero_copy_only=False), categorize=False)
-    return (hashes.astype(np.int32) | 1)[encoded.indices]
+    return hashes.astype(np.int32) | 1
 
 
 def as_it_looks(text: str) -> str:

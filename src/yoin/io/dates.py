@@ -12,7 +12,7 @@ from pyarrow import compute
 from yoin._base import Ints
 from yoin._base.time_units import DAY, HOUR, MINUTE, NO_TIME, SECOND
 from yoin.io.cells import distinct, matches
-from yoin.io.labels import ORDERS, Label, Unit, read_label
+from yoin.io.labels import ORDERS, Grain, Label, read_label
 
 # CST and IST are not here, since each names three zones.
 ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1, "west": 1, "cet": 1, "mez": 1, "cest": 2, "mesz": 2}
@@ -60,7 +60,7 @@ def looks_like_time(cell: str) -> bool:
     label = parse_label(cell)
     # With no year, T1 is more likely a name, and 5 mm an amount.
     is_name_or_amount = re.fullmatch(r"[a-pr-z]\W?\d+|[ivx]+|\d+ ?[a-pr-z]{1,3}", date)
-    return label is not None and bool(label.year or label.unit == Unit.DAY or not is_name_or_amount)
+    return label is not None and bool(label.year or label.unit == Grain.DAY or not is_name_or_amount)
 
 
 def looks_like_clock(cell: str) -> bool:

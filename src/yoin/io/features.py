@@ -26,7 +26,7 @@ Words = NDArray[np.object_]  # of str
 
 
 @dataclass
-class Features:
+class FeatureEncoder:
     """For each column, the number that fills its gaps and whether gaps get a flag, or else its known words."""
 
     target: str
@@ -53,9 +53,9 @@ class Features:
 
 def find_features(
     table: Table, rows: Ints, target: str, missing: Sequence[str], decimal: str | None
-) -> tuple[Features, list[str]]:
+) -> tuple[FeatureEncoder, list[str]]:
     """Words and fills come from `rows` alone. Also return notes on what was done."""
-    features, unused = Features(target, {}, {}, list(missing)), []
+    features, unused = FeatureEncoder(target, {}, {}, list(missing)), []
     for name, column in sorted(table.frame.drop(columns=target).items(), key=lambda item: item[0].casefold()):
         cells = [cell for cell in sample_cells(column) if cell not in missing]
         if _are_numbers(cells):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 ORDERS = ("dmy", "mdy", "ymd")
 
 
-class Unit(IntEnum):
+class Grain(IntEnum):
     """Of a period, as its rough length in days."""
 
     OPEN = 0  # as in 202005, which its column must settle
@@ -33,7 +33,7 @@ class Fiscal(IntEnum):
 
 class Label(NamedTuple):
     year: int  # 0 if it has none
-    unit: Unit
+    unit: Grain
     number: int = 1  # within its year; for a day, that of its month
     day: int = 1  # within its month or week
     fiscal: Fiscal = Fiscal.NO
@@ -54,11 +54,11 @@ _MONTHS = [
     "december dezember decembre diciembre dicembre dezembro desember grudzien декабрь декабря",
 ]
 UNIT_WORDS = {
-    Unit.QUARTER: r"q|qtr|quarter|quartal|t|tr|trim|trimestre|k|kv|kvartal|kwartaal|四半期|季度|분기|кв|квартал",
-    Unit.MONTH: r"m|mm|mo|mon|mnth|month|monat|mois|m[eê]s|mese|maand|m[åa]n[ae]d|月|月份|월|месяц",
-    Unit.WEEK: r"w|wk|cw|kw|u|v|week|woche|semaine|semana|settimana|uge|uke|vecka|週|周|주|неделя",
-    Unit.HALF: r"h|s|b|hj|half|semester|semestre|halbjahr|半期",
-    Unit.OPEN: r"p|per|period|periode|período|periodo|période|期",
+    Grain.QUARTER: r"q|qtr|quarter|quartal|t|tr|trim|trimestre|k|kv|kvartal|kwartaal|四半期|季度|분기|кв|квартал",
+    Grain.MONTH: r"m|mm|mo|mon|mnth|month|monat|mois|m[eê]s|mese|maand|m[åa]n[ae]d|月|月份|월|месяц",
+    Grain.WEEK: r"w|wk|cw|kw|u|v|week|woche|semaine|semana|settimana|uge|uke|vecka|週|周|주|неделя",
+    Grain.HALF: r"h|s|b|hj|half|semester|semestre|halbjahr|半期",
+    Grain.OPEN: r"p|per|period|periode|período|periodo|période|期",
 }
 _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"]
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "民國": 1911, "r": 2018, "h": 1988, "s": 1925}
@@ -104,14 +104,14 @@ def read_label(text: str, order: str = "dmy") -> Label | None:
 def _range_start(first: str, last: str, order: str) -> Label | None:
     """What the start leaves out, as in 1 - 7 Jan 2024, it takes from the end."""
     start, end = _single(first, order), _single(last, order)
-    is_day_alone = start and start.unit == Unit.MONTH and re.search(r"\d{4}", last) and not re.search(r"\d{4}", first)
+    is_day_alone = start and start.unit == Grain.MONTH and re.search(r"\d{4}", last) and not re.search(r"\d{4}", first)
     if start and start.year and not is_day_alone:  # Jan 15 alone would be January 2015
-        is_only_year = start.unit == Unit.YEAR and not (end and end.unit == Unit.YEAR)
+        is_only_year = start.unit == Grain.YEAR and not (end and end.unit == Grain.YEAR)
         return None if is_only_year or not re.search(r"\w", last) else start
     fields, borrowed = _FIELDS.findall(first), _FIELDS.findall(last)
     is_only_day = len(fields) == 1 and fields[0].isdigit() and len(borrowed) == 3
     start = _single(" ".join(fields + borrowed[-2 if is_only_day else -1 :]), order)
-    if not start or not start.year or start.unit == Unit.OPEN:
+    if not start or not start.year or start.unit == Grain.OPEN:
         return None
     if end and end.unit == start.unit and end < start:
         if is_only_day and start.number > 1:
@@ -139,17 +139,17 @@ def _code(digits: str) -> Label | None:
     if len(digits) < 4 or not 1000 <= year < 3000:
         return None
     if len(rest) == 4:
-        return Label(year, Unit.DAY, int(rest[:2]), int(rest[2:]))
+        return Label(year, Grain.DAY, int(rest[:2]), int(rest[2:]))
     if len(rest) == 6:  # Japan's official statistics give a period's first and last month after two more digits
         months = int(rest[4:]) - int(rest[2:4]) + 1
-        units = {1: Unit.MONTH, 3: Unit.QUARTER}
+        units = {1: Grain.MONTH, 3: Grain.QUARTER}
         if rest[1:] == "00000":
-            return Label(year, Unit.YEAR)
+            return Label(year, Grain.YEAR)
         is_valid = rest[:2] == "00" and months in units
         return Label(year, units[months], (int(rest[2:4]) - 1) // months + 1) if is_valid else None
     if len(rest) > 3:
         return None
-    return Label(year, Unit.OPEN, int(rest)) if rest else Label(year, Unit.YEAR)
+    return Label(year, Grain.OPEN, int(rest)) if rest else Label(year, Grain.YEAR)
 
 
 def _without_fiscal_marks(text: str) -> tuple[str, Fiscal]:
@@ -173,12 +173,12 @@ def _day(fields: list[str], order: str) -> Label | None:
     if "日" in fields or "일" in fields:
         fields = [field for field in fields if field not in "月日월일"]
         if len(fields) == 2 and "".join(fields).isdigit():
-            return Label(0, Unit.DAY, int(fields[0]), int(fields[1]))
+            return Label(0, Grain.DAY, int(fields[0]), int(fields[1]))
     numbers = [field for field in fields if field.isdigit()]
     if len(numbers) == len(fields) == 3:
         named = dict(zip("ymd" if len(fields[0]) == 4 else order, fields, strict=True))
         return (
-            Label(full_year(named["y"]), Unit.DAY, int(named["m"]), int(named["d"])) if full_year(named["y"]) else None
+            Label(full_year(named["y"]), Grain.DAY, int(named["m"]), int(named["d"])) if full_year(named["y"]) else None
         )
     if len(numbers) != len(fields) - 1 or len(numbers) > 2:
         return None
@@ -187,10 +187,10 @@ def _day(fields: list[str], order: str) -> Label | None:
         return None
     if len(numbers) == 2:
         year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
-        return Label(full_year(year), Unit.DAY, month, int(day)) if full_year(year) else None
+        return Label(full_year(year), Grain.DAY, month, int(day)) if full_year(year) else None
     if numbers and (len(numbers[0]) == 1 or (len(numbers[0]) == 2 and fields[0].isdigit())):
-        return Label(0, Unit.DAY, month, int(numbers[0]))  # such as 15-Jan, whereas Jan-15 has a year
-    return Label(full_year(numbers[0]) if numbers else 0, Unit.MONTH, month)
+        return Label(0, Grain.DAY, month, int(numbers[0]))  # such as 15-Jan, whereas Jan-15 has a year
+    return Label(full_year(numbers[0]) if numbers else 0, Grain.MONTH, month)
 
 
 def _period(fields: list[str]) -> Label | None:
@@ -202,22 +202,22 @@ def _period(fields: list[str]) -> Label | None:
     if not any(field.isdigit() for field in rest):
         rest = [str(_ROMAN.index(field) + 1) if field in _ROMAN else field for field in rest]
     words, numbers = [field for field in rest if not field.isdigit()], [field for field in rest if field.isdigit()]
-    unit = _unit_named(words[0]) if len(words) == 1 else None if words else Unit.OPEN
+    unit = _unit_named(words[0]) if len(words) == 1 else None if words else Grain.OPEN
     if years and not rest:
-        return Label(int(years[0]), Unit.YEAR)
+        return Label(int(years[0]), Grain.YEAR)
     if not years and words == ["q"] and sorted(map(len, numbers)) == [1, 2]:
         years, numbers = [max(numbers, key=len)], [min(numbers, key=len)]
-    if unit is None or not (years or words) or not 1 <= len(numbers) <= 1 + (unit == Unit.WEEK):
+    if unit is None or not (years or words) or not 1 <= len(numbers) <= 1 + (unit == Grain.WEEK):
         return None
     if words == ["kw"] and int(numbers[0]) <= 4:  # a week in German, and a quarter in Dutch and Polish
-        unit = Unit.OPEN
+        unit = Grain.OPEN
     if max(map(len, numbers)) > 3:
         return None
     return Label(full_year(years[0]) if years else 0, unit, int(numbers[0]), int(numbers[1]) if numbers[1:] else 1)
 
 
 @lru_cache(maxsize=256)
-def _unit_named(word: str) -> Unit | None:
+def _unit_named(word: str) -> Grain | None:
     return next((unit for unit, words in UNIT_WORDS.items() if re.fullmatch(words, word)), None)
 
 

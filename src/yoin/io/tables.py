@@ -107,9 +107,8 @@ def _text_table(
     legacy = None if found.lower().startswith(("utf", "ascii")) else found
     guess = [f"Guessed that the text is in {legacy}; if names look garbled, give --encoding."]
     notes = guess if legacy and not (encoding or usual.encoding) else []
-    if re.search(r"(?im)^@(relation|problemname)\b", text[:_PREAMBLE]) and re.search(
-        r"(?im)^@data\b", text[:_PREAMBLE]
-    ):
+    preamble = text[:_PREAMBLE]
+    if re.search(r"(?im)^@(relation|problemname)\b", preamble) and re.search(r"(?im)^@data\b", preamble):
         raise InputError(
             "The input is a tsf, ts or ARFF file, which yoin does not read: "
             "save it as CSV, with a column each for the series' name, the time and the value."

@@ -1,13 +1,15 @@
 """Tell the rows that add up a table from those that belong to it."""
 
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pyarrow import compute
 
 from yoin._base import Bools, Floats, Ints
-from yoin.io.cells import arrow_text, as_it_looks, has_words, is_empty, matches
+from yoin.io.cells import arrow_text, as_it_looks, for_each_cell, has_words, is_empty, matches
 from yoin.io.columns import column_kind
 from yoin.io.numbers import parse_numbers
 
@@ -39,12 +41,7 @@ def without_totals(
             doubtful |= np.logical_and.reduce([blank, *_blank_labels(frame).values()]) if blank.any() else blank
         if not has_words(text):
             continue
-        encoded = text.dictionary_encode()
-        sounds_so = matches(encoded.dictionary, TOTAL).copy()
-        sounds_so[sounds_so] = [
-            as_it_looks(cell) not in labels for cell in compute.filter(encoded.dictionary, sounds_so).to_pylist()
-        ]
-        called = sounds_so[encoded.indices]
+        called = for_each_cell(text, partial(_are_called_totals, labels=labels))
         if called.any() and column_kind(frame.iloc[:, place]) != "text":
             is_total |= called
         elif called.any():
@@ -78,6 +75,12 @@ def _lacks_label(frame: pd.DataFrame, but: int) -> Bools:
 def _numbers(frame: pd.DataFrame, separator: str | None) -> list[Floats]:
     columns = (column for _, column in frame.iloc[:, -_EXAMINED_COLUMNS:].items() if column_kind(column) == "number")
     return [parse_numbers(column, usual_decimal="," if separator == ";" else ".").values for column in columns]
+
+
+def _are_called_totals(text: pa.Array, labels: Collection[str]) -> Bools:
+    called = matches(text, TOTAL).copy()
+    called[called] = [as_it_looks(cell) not in labels for cell in compute.filter(text, called).to_pylist()]
+    return called
 
 
 def _add_up(columns: list[Floats], doubtful: Bools) -> Bools:

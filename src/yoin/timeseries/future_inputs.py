@@ -13,7 +13,7 @@ from yoin.io.columns import column_kind, listed, matching_columns
 from yoin.io.tables import Table
 from yoin.timeseries.inputs import Words, as_numbers
 from yoin.timeseries.layout.columns import Columns
-from yoin.timeseries.layout.filters import checked_where, filtered
+from yoin.timeseries.layout.filters import filtered
 from yoin.timeseries.layout.frames import as_frame, as_pandas, renamed
 from yoin.timeseries.notation import ParseOptions
 from yoin.timeseries.observations import Observations, Rows, as_written
@@ -60,7 +60,7 @@ def _parsed(X: Any, columns: Columns, options: ParseOptions, is_dated: bool) -> 
     if not columns.inputs:
         raise InputError("X was given, but the model was fitted without known inputs.")
     if isinstance(X, pd.DataFrame):  # a plan need not have the columns by which the past was chosen
-        where = {name: values for name, values in checked_where(options.where).items() if matching_columns(X, name)}
+        where = {name: values for name, values in options.where.items() if matching_columns(X, name)}
         X = filtered(X, None, where, columns.names)[0]
     frame = as_frame(X)
     time = columns.time if all(matching_columns(frame, name) for name in columns.time) else []

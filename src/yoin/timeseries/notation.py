@@ -1,5 +1,6 @@
 """How a table writes its numbers and times: what the user stated, and what this table and earlier ones have shown."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,8 @@ from yoin.errors import InputError, setting
 from yoin.io.labels import ORDERS
 from yoin.io.tables import Dialect
 from yoin.timeseries.inputs import Words
+
+Where = dict[Any, list[Any]]  # for each column, the values of the rows to keep
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class ParseOptions:
     aggregates: bool  # whether rows may share a time
     is_later: bool = False  # whether earlier tables have shown that its columns are what they are taken for
     dash: str | None = None  # "zero" or "missing"
-    where: Any = None  # for each column, the values of the rows to keep
+    where: Where = field(default_factory=dict)
 
 
 def parse_options(
@@ -70,8 +73,22 @@ def parse_options(
                 f"{setting('timezone', timezone)} is unknown: give a name such as Asia/Kolkata, or an offset, +05:30."
             ) from None
     return ParseOptions(
-        as_list(missing), decimal, date_order, usual or Notation(), timezone, aggregates, usual is not None, dash, where
+        as_list(missing),
+        decimal,
+        date_order,
+        usual or Notation(),
+        timezone,
+        aggregates,
+        is_later=usual is not None,
+        dash=dash,
+        where=checked_where(where),
     )
+
+
+def checked_where(where: Any) -> Where:
+    if where is not None and not isinstance(where, Mapping):
+        raise InputError(f"{setting('where', where)} is not allowed: give a dict, such as {{'status': 'valid'}}.")
+    return {name: as_list(values) for name, values in (where or {}).items()}
 
 
 class ParseState:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
+from yoin._base.checks import as_list
 from yoin.io.cells import as_it_looks
 
 UNREADABLE = np.inf  # stands in a cell that held no number, until a later row corrects it
@@ -68,6 +69,11 @@ def concatenated(parts: list[Rows]) -> Rows:
 def as_written(id: Any) -> Any:
     """What two ids must share to be one: an id is 7 in a data frame and "7" in a file."""
     return tuple(map(as_written, id)) if isinstance(id, tuple) else as_it_looks(str(id))
+
+
+def message_about(id: Any, message: str) -> str:
+    """With the id before it, if the table has ids."""
+    return message if id is None else f"{'/'.join(map(str, as_list(id)))}: {message}"
 
 
 def labels_of(ids: list[Any]) -> set[str]:

@@ -5,27 +5,21 @@ tree in format 2, `{"kind", "settings", "learned"}`, to its tree in format 3. `l
 fitted. A model that another holds, as an `ESNRegressor` holds its `Reservoir`, is migrated before its holder.
 """
 
-import pkgutil
-from collections.abc import Callable
-from importlib import import_module
-
 from yoin.persistence.archive import Tree
+from yoin.persistence.format_2 import forecasting, generec, reservoir
 
-Migrations = dict[str, Callable[[Tree], Tree]]
+_MIGRATIONS = forecasting.MIGRATIONS | generec.MIGRATIONS | reservoir.MIGRATIONS
 
 
 def migrated(tree: Tree) -> Tree:
-    migrations: Migrations = {}
-    for family in pkgutil.iter_modules(__path__):
-        migrations |= import_module(f"{__name__}.{family.name}").MIGRATIONS
-    return _with_models_migrated(tree, migrations) | {"format": 3}
+    return _with_models_migrated(tree) | {"format": 3}
 
 
-def _with_models_migrated(node: Tree, migrations: Migrations) -> Tree:
+def _with_models_migrated(node: Tree) -> Tree:
     if isinstance(node, list):
-        return [_with_models_migrated(item, migrations) for item in node]
+        return [_with_models_migrated(item) for item in node]
     if not isinstance(node, dict):
         return node
-    node = {key: _with_models_migrated(part, migrations) for key, part in node.items()}
+    node = {key: _with_models_migrated(part) for key, part in node.items()}
     is_model = node.keys() == {"kind", "settings", "learned"}
-    return migrations[node["kind"]](node) if is_model and node["kind"] in migrations else node
+    return _MIGRATIONS[node["kind"]](node) if is_model and node["kind"] in _MIGRATIONS else node

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from yoin.io.features import Features
+from yoin.io.features import FeatureEncoder
 from yoin.persistence.schema import TEXT, VALUE, WHOLE, ListOf, OneOf, Pairs, Record
 from yoin.persistence.schemas.timeseries import TIMELINE
 from yoin.timeseries.panel.timeline import Timeline
@@ -11,7 +11,7 @@ from yoin.timeseries.panel.timeline import Timeline
 class LabelledTable(NamedTuple):
     """The table that a classifier learned from."""
 
-    features: Features
+    features: FeatureEncoder
     majority: str
 
 
@@ -24,7 +24,7 @@ class Signal(NamedTuple):
 
 
 _FEATURES = Record(
-    Features,
+    FeatureEncoder,
     {"target": TEXT, "fills": Pairs(ListOf(VALUE, tuple)), "words": Pairs(ListOf(TEXT)), "missing": ListOf(TEXT)},
 )
 SOURCE = OneOf(

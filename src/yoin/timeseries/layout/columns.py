@@ -105,7 +105,7 @@ def choose_columns(
     kinds = {name: column_kind(frame[name]) for name in frame.columns if name not in taken + ids}
     if by_steps and targets:
         return Columns([], targets, ids, known, past)
-    times = time_columns(frame, times, kinds, ids, bool(targets)) or row_labels(frame, kinds, ids)[:1]
+    times = time_columns(frame, times, kinds, ids, bool(targets)) or _row_labels(frame, kinds, ids)[:1]
     targets = targets or _only_target(frame, times, kinds)
     if not times and not by_steps:
         _refuse_countdown(frame, [name for name, kind in kinds.items() if kind == "number" and name not in targets][:1])
@@ -211,7 +211,7 @@ def _refuse_countdown(frame: pd.DataFrame, names: list[Any]) -> None:
             )
 
 
-def row_labels(frame: pd.DataFrame, kinds: dict[Any, Kind], ids: list[Any]) -> list[Any]:
+def _row_labels(frame: pd.DataFrame, kinds: dict[Any, Kind], ids: list[Any]) -> list[Any]:
     """The columns that look like a time, or that name each row. Unread, they leave the order of the rows unknown."""
 
     def is_label(name: Any) -> bool:

@@ -1,26 +1,18 @@
 """Keep the rows of a table that have certain cells."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from yoin._base import Bools
-from yoin._base.checks import as_list
-from yoin.errors import InputError, option, setting
+from yoin.errors import InputError, option
 from yoin.io.cells import arrow_text, distinct, without_idle_zeros
 from yoin.io.columns import find_column, listed, matching_columns
 from yoin.io.tables import Table
 from yoin.timeseries.layout.frames import as_pandas
-
-Where = Mapping[Any, Any]  # for each column, the value or values that a row may have there
-
-
-def checked_where(where: Any) -> dict[Any, list[Any]]:
-    if where is not None and not isinstance(where, Mapping):
-        raise InputError(f"{setting('where', where)} is not allowed: give a dict, such as {{'status': 'valid'}}.")
-    return {name: as_list(values) for name, values in (where or {}).items()}
+from yoin.timeseries.notation import Where
 
 
 def filtered(y: Any, X: Any, where: Where, needed: Collection[Any]) -> tuple[Any, Any]:

@@ -64,7 +64,7 @@ def as_table(y: Any, X: Any, names: dict[str, Any]) -> tuple[Table, Columns]:
         time = index if is_dated and names["time"] is None else names["time"]
         columns = choose_columns(table.frame, **names | {"time": time})
     if X is not None:
-        frame, added = with_inputs(table.frame, y, X)
+        frame, added = _with_inputs(table.frame, y, X)
         table, columns = table._replace(frame=frame), replace(columns, inputs=columns.inputs + added)
     return table, columns
 
@@ -104,7 +104,7 @@ def _only_counts(index: pd.Index) -> bool:
     return isinstance(index, pd.RangeIndex) or not len(index) or not 1800 <= index.min() <= index.max() <= 2100
 
 
-def with_inputs(frame: pd.DataFrame, y: Any, X: Any) -> tuple[pd.DataFrame, list[Any]]:
+def _with_inputs(frame: pd.DataFrame, y: Any, X: Any) -> tuple[pd.DataFrame, list[Any]]:
     """Put X's columns beside y's. They are matched by date if both have dates, and else by position."""
     both_dated = all(isinstance(getattr(part, "index", None), pd.DatetimeIndex) for part in (y, X))
     if both_dated and not X.index.equals(y.index):
@@ -129,7 +129,7 @@ def later_table(new_rows: Any, X: Any, columns: Columns, ids: list[Any]) -> tupl
     if not is_table:
         frame = renamed(frame, columns.targets, "The new rows have")
     if X is not None:
-        frame, added = with_inputs(frame, new_rows, X)
+        frame, added = _with_inputs(frame, new_rows, X)
         if not isinstance(X, pd.DataFrame):
             frame = pd.concat([frame.drop(columns=added), renamed(frame[added], columns.inputs, "X has")], axis=1)
     if columns.inputs and X is None and not is_table:

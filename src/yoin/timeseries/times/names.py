@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from yoin.io.columns import folded
-from yoin.io.labels import UNIT_WORDS, Unit
+from yoin.io.labels import UNIT_WORDS, Grain
 
 INDEX, HEADING = "(index)", "the headings"  # the columns made of a frame's index and a wide table's headings
 TIME_NAME = re.compile(
@@ -15,12 +15,12 @@ FISCAL_NAME = re.compile(r"(?i)^fy|fiscal|financial|geschäfts|年度")
 _PARTS = {
     "year": r"#?(year|yr|yy|yyyy|fy|jahr|geschäftsjahr|ann[ée]e|a[ñn]n?o|jaar|[åa]r|rok|год|年度?|年份|[연년]도?)",
     "half": r"half|half year|semester|semestre|halbjahr|半期",
-    "quarter": UNIT_WORDS[Unit.QUARTER].replace("|t|", "|").replace("|k|", "|"),
-    "month": UNIT_WORDS[Unit.MONTH],
-    "week": UNIT_WORDS[Unit.WEEK].replace("|u|v|", "|") + "|kalenderwoche|epiweek|weeknum",
+    "quarter": UNIT_WORDS[Grain.QUARTER].replace("|t|", "|").replace("|k|", "|"),
+    "month": UNIT_WORDS[Grain.MONTH],
+    "week": UNIT_WORDS[Grain.WEEK].replace("|u|v|", "|") + "|kalenderwoche|epiweek|weeknum",
     "third": r"dekad|decade|dekade|旬",
     "day": r"d|dd|dy|day|doy|weekday|tag|jour|d[ií]a|giorno|dag|день|日|일",
-    "period": UNIT_WORDS[Unit.OPEN] + r"|sp|interval|slot|block|he|hour ending|half ?hour|mtu|isp|ptu|コマ|時刻コード",
+    "period": UNIT_WORDS[Grain.OPEN] + r"|sp|interval|slot|block|he|hour ending|half ?hour|mtu|isp|ptu|コマ|時刻コード",
     "hour": r"h|hh|hr|hour|time|hhmm|stunde|uhrzeit|heure|hora|ora|uur|час|時|時刻|时|시",
     "minute": r"min|minute|mi|mm|mn|分",
     "second": r"ss|sec|second|秒",

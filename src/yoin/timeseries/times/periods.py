@@ -12,14 +12,14 @@ from yoin._base import Bools, Ints
 from yoin._base.ragged import last_true
 from yoin._base.time_units import DAY, NO_TIME, WEEK
 from yoin.errors import InputError, setting
-from yoin.io.labels import Fiscal, Label, Unit
+from yoin.io.labels import Fiscal, Grain, Label
 from yoin.timeseries.calendars.grids import month_starts, weekdays
 from yoin.timeseries.notation import Notation, ParseState
 from yoin.timeseries.observations import Observations
 from yoin.timeseries.times.names import names_part
 
-_UNREAD = Label(-1, Unit.YEAR)
-_UNITS = {1: Unit.YEAR, 2: Unit.HALF, 4: Unit.QUARTER, 12: Unit.MONTH, 52: Unit.WEEK}
+_UNREAD = Label(-1, Grain.YEAR)
+_UNITS = {1: Grain.YEAR, 2: Grain.HALF, 4: Grain.QUARTER, 12: Grain.MONTH, 52: Grain.WEEK}
 _MONTH_PARTS = {24: [1, 16], 36: [1, 11, 21]}
 _PLURALS = {1: "years", 2: "half-years", 4: "quarters", 12: "months", 24: "half-months", 36: "thirds of a month"}
 _PLURALS |= {52: "weeks", 365: "days of the year"}
@@ -45,7 +45,7 @@ def period_starts(
     table = np.array([label or _UNREAD for label in labels], dtype=np.int64).reshape(-1, len(Label._fields))
     found = Labels(*table.T)
     _settle_open_units(found, name, example, state)
-    is_dated = (found.year > 0) & (found.unit == Unit.DAY)
+    is_dated = (found.year > 0) & (found.unit == Grain.DAY)
     if (found.fiscal.any() or not is_dated[found.year >= 0].all()) and (found.year > 0).any():
         # From here on, the order of the rows matters.
         found, places = Labels(*table[places].T), np.arange(len(places))
@@ -55,12 +55,12 @@ def period_starts(
 
 
 def _settle_open_units(labels: Labels, name: str, example: str, state: ParseState) -> None:
-    is_open = labels.unit == Unit.OPEN
+    is_open = labels.unit == Grain.OPEN
     if not is_open.any():
         return
     years, numbers = labels.year[is_open], labels.number[is_open]
     count = state.notation.periods_a_year or _periods_a_year(years, numbers, name, example)
-    if (labels.unit == Unit.WEEK).any():
+    if (labels.unit == Grain.WEEK).any():
         count = 52
     if count is None:
         labels.year[is_open] = _UNREAD.year
@@ -68,7 +68,7 @@ def _settle_open_units(labels: Labels, name: str, example: str, state: ParseStat
     state.learn(periods_a_year=count)
     if not _is_iso_month(example) or count != 12:
         state.note(f"Read {name} as {_PLURALS[count]}.")
-    labels.unit[is_open] = _UNITS.get(count, Unit.DAY)
+    labels.unit[is_open] = _UNITS.get(count, Grain.DAY)
     if count == 1:
         labels.number[is_open] = 1
     elif count == 365:
@@ -114,16 +114,16 @@ def _carry_years(labels: Labels) -> None:
 
 def _shift_fiscal_years(labels: Labels, name: str, state: ParseState) -> None:
     """Give each label its calendar year, where the years of the table start at some other time than January."""
-    within = (labels.year > 0) & (labels.unit < Unit.YEAR)
+    within = (labels.year > 0) & (labels.unit < Grain.YEAR)
     if not within.any():
         return
     unit = int(labels.unit[within].min())
     finest, naming = within & (labels.unit == unit), int(labels.fiscal[within].max())
-    is_by_month = unit in (Unit.DAY, Unit.MONTH)
-    if naming == Fiscal.FROM_APRIL and unit in (Unit.QUARTER, Unit.HALF):
-        labels.number[finest] = (labels.number[finest] - 1) * (unit // Unit.MONTH) + 4
+    is_by_month = unit in (Grain.DAY, Grain.MONTH)
+    if naming == Fiscal.FROM_APRIL and unit in (Grain.QUARTER, Grain.HALF):
+        labels.number[finest] = (labels.number[finest] - 1) * (unit // Grain.MONTH) + 4
         labels.year[finest] += labels.number[finest] > 12
-        labels.number[finest], labels.unit[finest] = (labels.number[finest] - 1) % 12 + 1, Unit.MONTH
+        labels.number[finest], labels.unit[finest] = (labels.number[finest] - 1) % 12 + 1, Grain.MONTH
         state.note(f"Read the years in {name} as starting in April.")
         return
     rows = finest & state.longest
@@ -137,7 +137,7 @@ def _shift_fiscal_years(labels: Labels, name: str, state: ParseState) -> None:
         return
     state.learn(year_start=first)
     labels.year[finest] += (labels.number[finest] < first) - int(naming == Fiscal.BY_END)
-    start = calendar.month_name[first] if is_by_month else f"{Unit(unit).name.lower()} {first}"
+    start = calendar.month_name[first] if is_by_month else f"{Grain(unit).name.lower()} {first}"
     named = "end" if naming == Fiscal.BY_END else "start"
     state.note(f"Read the years in {name} as starting in {start}, and as named after their {named}.")
 
@@ -146,7 +146,7 @@ def _first_period(years: Ints, numbers: Ints, unit: int) -> int | None:
     """Where a run of periods goes from December to January within one year, the period at which the year changes."""
     changes = np.append(True, np.diff(numbers) != 0)[: len(numbers)]
     years, numbers = years[changes], numbers[changes]
-    last = {Unit.WEEK: 52, Unit.QUARTER: 4, Unit.HALF: 2}.get(Unit(unit), 12)
+    last = {Grain.WEEK: 52, Grain.QUARTER: 4, Grain.HALF: 2}.get(Grain(unit), 12)
     for direction in (1, -1):
         run_years, run = years[::direction], numbers[::direction]
         wraps = (run[:-1] >= last) & (run[1:] == 1)
@@ -163,11 +163,11 @@ def _year_starts(years: Ints) -> Ints:
 
 
 def _starts(labels: Labels, name: str, state: ParseState) -> Ints:
-    months = (labels.number - 1) * np.maximum(labels.unit // Unit.MONTH, 1)
+    months = (labels.number - 1) * np.maximum(labels.unit // Grain.MONTH, 1)
     first, following = (month_starts((labels.year - 1970) * 12 + months + later) for later in (0, 1))
     starts = first + (labels.day - 1) * DAY
     valid = (labels.year > 0) & (months >= 0) & (months < 12) & (labels.day >= 1) & (starts < following)
-    if (weeks := (labels.unit == Unit.WEEK) & (labels.year > 0)).any():
+    if (weeks := (labels.unit == Grain.WEEK) & (labels.year > 0)).any():
         starts[weeks], valid[weeks] = _week_starts(labels.year[weeks], labels.number[weeks], name, state)
         starts[weeks] += (labels.day[weeks] - 1) * DAY
         valid[weeks] &= (labels.day[weeks] >= 1) & (labels.day[weeks] <= 7)

@@ -13,7 +13,7 @@ from yoin._base.time_units import DAY, MINUTE, SECOND
 from yoin.io.cells import TEXT, arrow_text, distinct, is_empty, sample_cells
 from yoin.io.columns import column_kind
 from yoin.io.dates import has_clock, parse_label
-from yoin.io.labels import Unit, full_year
+from yoin.io.labels import Grain, full_year
 from yoin.timeseries.calendars.grids import month_numbers
 from yoin.timeseries.notation import ParseState
 from yoin.timeseries.times.day_periods import at_hours, at_periods, at_periods_of_hours
@@ -33,8 +33,14 @@ _NEXT |= dict.fromkeys(["date in year", "day of year"], _NEXT["day"])
 _UNNAMED = {"year": "period of year", "month": "day", "week": "day", "day": "period", "hour": "period"}
 _NAMED_AS = {"day of year": "day", "period of year": "period"}
 _LETTERS = {"month": "m", "week": "w", "quarter": "q", "half": "h", "day of year": "p", "period of year": "p"}
-_UNIT_PARTS = {Unit.YEAR: "year", Unit.HALF: "half", Unit.QUARTER: "quarter", Unit.MONTH: "month", Unit.OPEN: "month"}
-_UNIT_PARTS |= {Unit.WEEK: "week", Unit.DAY: "day"}
+_UNIT_PARTS = {
+    Grain.YEAR: "year",
+    Grain.HALF: "half",
+    Grain.QUARTER: "quarter",
+    Grain.MONTH: "month",
+    Grain.OPEN: "month",
+}
+_UNIT_PARTS |= {Grain.WEEK: "week", Grain.DAY: "day"}
 _HOUR_RANGE = "^([0-9]{1,2})[ \N{NO-BREAK SPACE}]?-[ \N{NO-BREAK SPACE}]?[0-9]{1,2}$"
 _THIRDS = {"上旬": "1", "中旬": "2", "下旬": "3"}
 
@@ -51,9 +57,9 @@ def first_part(column: pd.Series) -> str | None:
     labels = list(filter(None, map(parse_label, cells)))
     if 2 * len(labels) <= len(cells) or not any(label.year for label in labels) or is_month_and_day(cells):
         return None
-    if all(label.unit == Unit.OPEN and (label.year + 1) % 100 == label.number for label in labels):
+    if all(label.unit == Grain.OPEN and (label.year + 1) % 100 == label.number for label in labels):
         return "year"
-    return _UNIT_PARTS[min(label.unit or Unit.MONTH for label in labels)]
+    return _UNIT_PARTS[min(label.unit or Grain.MONTH for label in labels)]
 
 
 def _is_part(column: pd.Series, part: str) -> bool:
@@ -67,8 +73,8 @@ def _is_part(column: pd.Series, part: str) -> bool:
         if part not in _NEXT["year"] or first_part(column):
             return part == "day" and kind == "yearless" and names_part(column.name, part)
         units = [label.unit for label in map(parse_label, sample_cells(column)) if label]
-        is_date = not units or min(units) == Unit.DAY or is_month_and_day(sample_cells(column))
-        if is_date or min(units) != Unit.OPEN:
+        is_date = not units or min(units) == Grain.DAY or is_month_and_day(sample_cells(column))
+        if is_date or min(units) != Grain.OPEN:
             return part == ("date in year" if is_date else _UNIT_PARTS[min(units)])
     is_named = part != "date in year" and names_part(column.name, _NAMED_AS.get(part, part))
     return is_named and (part == "third" or any(re.search(r"\d", cell) for cell in sample_cells(column)))
@@ -189,5 +195,5 @@ def _on_days(starts: Timestamps, days: Floats) -> Timestamps:
     """Counted from 1, within each month or week."""
     dates = starts.later((days - 1) * DAY)
     in_month = month_numbers(dates.values) == month_numbers(starts.values)
-    fits = np.where(starts.lengths == Unit.WEEK, (days >= 1) & (days <= 7), in_month)
+    fits = np.where(starts.lengths == Grain.WEEK, (days >= 1) & (days <= 7), in_month)
     return replace(dates.later(np.where(fits, 0.0, np.nan)), lengths=None)

@@ -15,7 +15,7 @@ from yoin.errors import InputError, setting
 from yoin.io.cells import MISSING, TEXT, arrow_text, distinct, is_among, matches
 from yoin.io.columns import COUNTER_NAME
 from yoin.io.dates import SplitTimes, iso_times, parse_label, split_times
-from yoin.io.labels import ORDERS, Unit, read_label
+from yoin.io.labels import ORDERS, Grain, read_label
 from yoin.io.numbers import parse_numbers
 from yoin.timeseries.calendars.frequency import regularity, sorted_distinct
 from yoin.timeseries.calendars.grids import month_numbers, month_starts
@@ -297,6 +297,6 @@ def _are_codes(values: Floats) -> bool:
         max_number = {5: 4, 6: 54, 7: 366}.get(len(digits), 12)  # of a quarter, a week, a day of the year, or a month
         if label is None or not 1700 <= label.year <= 2100 or label.number > max_number or label.day > 31:
             return False
-        return label.number > 0 or (max_number == 54 and label.unit == Unit.OPEN)  # there may be a week 0
+        return label.number > 0 or (max_number == 54 and label.unit == Grain.OPEN)  # there may be a week 0
 
     return bool(np.mean([is_code(f"{value:.0f}") for value in values]) > 0.97)

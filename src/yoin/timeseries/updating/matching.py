@@ -59,7 +59,7 @@ def table_digest(table: Entries) -> int:
     return int(pd.util.hash_pandas_object(pd.DataFrame(keys), index=False).to_numpy().sum())
 
 
-class Comparison:
+class Matches:
     """How a new table's rows relate to the stored ones.
 
     A bad row, with an unreadable number or time, has a `candidate`: a new row that agrees with it in all else. Since

@@ -7,13 +7,12 @@ from typing import Any, Literal
 import numpy as np
 
 from yoin._base import Floats, Ints
-from yoin._base.checks import as_list
 from yoin._base.ragged import offsets_of
 from yoin.errors import InputError, setting
-from yoin.timeseries.observations import NO_DETAIL, Observations, Rows, Untimed, as_written, concatenated
+from yoin.timeseries.observations import NO_DETAIL, Observations, Rows, Untimed, as_written, concatenated, message_about
 from yoin.timeseries.times.zones import wall_clock
 from yoin.timeseries.updating.clock_changes import in_second_pass
-from yoin.timeseries.updating.matching import Comparison, Entries, came_again, shares_a_time, table_digest
+from yoin.timeseries.updating.matching import Entries, Matches, came_again, shares_a_time, table_digest
 from yoin.timeseries.updating.overlap import is_sent_again, overlap_start
 from yoin.timeseries.updating.readings import filled, is_plan, merged_readings, replaced
 from yoin.timeseries.updating.transactions import appended, merged_transactions
@@ -111,7 +110,7 @@ def _by_time(
     meets = shares_a_time(stored, new)
     meeting, untimed = stored.take(meets), old.untimed
     if untimed is not None:
-        found = Comparison(stored, meeting, untimed, new)
+        found = Matches(stored, meeting, untimed, new)
         is_corrected = found.corrected_untimed(how == "replace", are_additions=are_transactions and how == "append")
         counts.update(corrected=int(is_corrected.sum()))
         untimed = None if is_corrected.all() else untimed.take(~is_corrected)
@@ -133,7 +132,7 @@ def _with_transactions(
     is_replanned = shares_a_time(old_plans, new_plans)
     plans = old_plans.take(~is_replanned) + merged_readings(old_plans.take(is_replanned), new_plans, counts)
 
-    found = Comparison(stored, meeting.take(~is_plan(meeting.rows)), old.untimed, new.take(~is_plan(new.rows)))
+    found = Matches(stored, meeting.take(~is_plan(meeting.rows)), old.untimed, new.take(~is_plan(new.rows)))
     if how is None:
         return plans + merged_transactions(found, old, counts)
     is_unlisted = old.unlisted_until is not None and bool((found.new.rows.instants <= old.unlisted_until).all())
@@ -187,11 +186,11 @@ def _continued(old: Rows, new: Rows, id: Any, how: How, is_again: bool, counts: 
     if not is_again:
         start = {"append": seen, "replace": 0}[how] if how else overlap_start(old.values[:seen], new.values)
     if start is None:
-        name = "/".join(map(str, as_list(id)))
-        raise InputError(
-            f"{name and name + ': '}The new rows have no times, and partly repeat the stored ones: choose "
+        doubt = (
+            "The new rows have no times, and partly repeat the stored ones: choose "
             f"{setting('how', 'append')} if they follow them, or {setting('how', 'replace')} if they are the whole."
         )
+        raise InputError(message_about(id, doubt))
     if how != "replace":
         sources = np.arange(start, start + len(new))
         new = filled(new, old, np.where(sources < len(old), sources, -1), values_too=True)

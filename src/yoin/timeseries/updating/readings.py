@@ -11,13 +11,13 @@ from yoin.timeseries.updating.matching import Entries, is_repeated, slots
 
 def merged_readings(stored: Entries, new: Entries, counts: Counter[str]) -> Entries:
     """What takes the place of `stored`, each of whose times `new` has too."""
-    new = filled_from(stored, new, values_too=True)
+    new = _filled_from(stored, new, values_too=True)
     repeated, has_value = is_repeated(stored, new), stored.rows.has_value
     counts.update(repeated=int((repeated & has_value).sum()), replaced=int((~repeated & has_value).sum()))
     return new
 
 
-def filled_from(stored: Entries, new: Entries, values_too: bool) -> Entries:
+def _filled_from(stored: Entries, new: Entries, values_too: bool) -> Entries:
     """The new rows, with each empty cell taken from the stored row of the same id and time."""
     stored_slots, new_slots = slots(stored, new)
     sources = np.full(len(stored) + len(new), -1)
@@ -48,7 +48,7 @@ def replaced(stored: Entries, new: Entries, are_transactions: bool, counts: Coun
         has_new_plan = np.isin(stored_slots, new_slots[~is_empty][is_plan(new.rows)])
         kept = stored.take(is_plan(stored.rows) & ~is_removed & ~has_new_plan) + new
     else:
-        kept = new = filled_from(stored, new, values_too=False)
+        kept = new = _filled_from(stored, new, values_too=False)
     repeated = is_repeated(stored, new)
     kinds = {"repeated": repeated, "replaced": ~repeated & ~is_removed, "removed": is_removed}
     counts.update({kind: int((which & stored.rows.has_value).sum()) for kind, which in kinds.items()})

@@ -6,15 +6,14 @@ from itertools import compress
 import numpy as np
 
 from yoin._base import Bools
-from yoin._base.checks import as_list
 from yoin.errors import InputError, setting
 from yoin.io.columns import listed
-from yoin.timeseries.observations import NO_DETAIL, Observations, Rows
+from yoin.timeseries.observations import NO_DETAIL, Observations, Rows, message_about
 from yoin.timeseries.panel.timeline import spelled
-from yoin.timeseries.updating.matching import Comparison, Entries, slots
+from yoin.timeseries.updating.matching import Entries, Matches, slots
 
 
-def appended(found: Comparison, came_before: bool, counts: Counter[str]) -> Entries:
+def appended(found: Matches, came_before: bool, counts: Counter[str]) -> Entries:
     """What takes the place of the stored rows that meet new ones, which the user has called additions.
 
     Two orders may well be alike, so a repeat is left out only if its whole table `came_before`.
@@ -27,7 +26,7 @@ def appended(found: Comparison, came_before: bool, counts: Counter[str]) -> Entr
     return found.meeting.take(~is_corrected) + found.new.take(~(found.is_repeat & is_again))
 
 
-def merged_transactions(found: Comparison, stored: Observations, counts: Counter[str]) -> Entries:
+def merged_transactions(found: Matches, stored: Observations, counts: Counter[str]) -> Entries:
     """The same with no word from the user. A table that has all of a time's stored rows may add to them."""
     stored_slots, new_slots = slots(found.meeting, found.new)
     is_absent = ~found.is_repeated & (found.candidates < 0)
@@ -42,23 +41,23 @@ def merged_transactions(found: Comparison, stored: Observations, counts: Counter
     if (is_doubtful := is_fresh & np.isin(new_slots, stored_slots[is_left])).any():
         place = int(is_doubtful.argmax())
         others = found.meeting.take(is_left & (stored_slots == new_slots[place]))
-        raise InputError(_doubt(found.new, place, others, stored))
+        doubt = _doubt(found.new.rows.take(slice(place, place + 1)), others.rows, stored.detail_names)
+        raise InputError(message_about(stored.ids[found.new.owners[place]], doubt))
     counts.update(corrected=int(is_corrected.sum()), repeated=int(found.is_repeat.sum()))
     return found.meeting.take(~is_corrected) + found.new.take(~found.is_repeat)
 
 
-def _corrected(found: Comparison, is_plain: Bools) -> Bools:
+def _corrected(found: Matches, is_plain: Bools) -> Bools:
     """The bad rows that their candidates correct: where that `is_plain`, or an order number or the like shows it."""
     is_corrected = found.candidates >= 0
     is_corrected[is_corrected] = is_plain[is_corrected] | found.is_identified(found.meeting.rows.take(is_corrected))
     return is_corrected
 
 
-def _doubt(new: Entries, place: int, others: Entries, stored: Observations) -> str:
-    name = "/".join(map(str, as_list(stored.ids[new.owners[place]])))
-    remark = _remark(new.rows.take(slice(place, place + 1)), others.rows, stored.detail_names)
+def _doubt(row: Rows, others: Rows, detail_names: tuple[str, ...]) -> str:
+    remark = _remark(row, others, detail_names)
     return (
-        f"{name and name + ': '}Row {new.rows.numbers[place]} is for {spelled(new.rows.times[place])}, which already "
+        f"Row {row.numbers[0]} is for {spelled(row.times[0])}, which already "
         f"has other rows{remark}: choose {setting('how', 'append')} to add the new rows, "
         f"or {setting('how', 'replace')} if they correct those."
     )

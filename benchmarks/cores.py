@@ -4,7 +4,7 @@ import json
 
 import joblib
 import numpy as np
-from forecasting.command import many_series
+from forecasting.tables import many_series
 from processes import THREAD_SETTINGS, measure
 from reservoirpy.nodes import Reservoir, Ridge
 from scipy import sparse

@@ -6,6 +6,9 @@ import io
 import os
 import platform
 import re
+import sys
+import time
+import traceback
 from contextlib import nullcontext, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
@@ -40,6 +43,17 @@ def publish(name, tables):
     pages[0].write_text(block.sub(lambda marks: f"{marks[1]}\n{tables.strip()}\n\n{marks[2]}", pages[0].read_text()))
 
 
+def run(name, data, publishes):
+    arguments, captured = [data] if name in NEED_DATA else [], io.StringIO()
+    try:
+        with redirect_stdout(captured) if publishes else nullcontext():
+            module_of(name).main(*arguments)
+    finally:  # the rows before a failure are worth seeing too
+        print(captured.getvalue(), end="", flush=True)
+    if publishes and not captured.getvalue().startswith("Skipped"):
+        publish(name, captured.getvalue())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=NAMES, help=f"any of: {', '.join(NAMES)}")
@@ -63,17 +77,21 @@ def main():
         "scikit-learn",
     ]
     print(", ".join(f"{peer} {version(peer)}" for peer in peers))
+    failed = []
     for name in options.names:
         print(f"\n## {name}\n", flush=True)
         if name in NEED_DATA and not options.data:
             print("Skipped: it needs --data.")
             continue
-        arguments = [options.data] if name in NEED_DATA else []
-        with redirect_stdout(io.StringIO()) if options.publish else nullcontext() as captured:
-            module_of(name).main(*arguments)
-        if captured:
-            print(captured.getvalue())
-            publish(name, captured.getvalue())
+        started = time.perf_counter()
+        try:
+            run(name, options.data, options.publish)
+        except Exception:
+            traceback.print_exc()
+            failed.append(name)
+        print(f"\n{name} took {time.perf_counter() - started:.0f} s.", flush=True)
+    if failed:
+        sys.exit(f"These failed, and were not published: {' '.join(failed)}")
 
 
 if __name__ == "__main__":

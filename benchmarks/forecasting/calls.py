@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from forecasting.deciding import daily_sales
+from forecasting.tables import daily_sales
 from statsforecast import StatsForecast
 from statsforecast.models import MSTL, AutoETS
 

@@ -6,7 +6,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from forecasting.deciding import WINDOWS, cross_validation, daily_sales, their_scores
+from forecasting.deciding import WINDOWS, cross_validation, their_scores
+from forecasting.tables import daily_sales
 
 import yoin
 from yoin.cli.outputs import forecast_csv

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from forecasting.tables import hourly, many_series
 from processes import COMMAND, measure
 
 PEER = """import sys, pandas as pd
@@ -24,16 +24,6 @@ def row(name, folder, ours, theirs=None, repeats=1):
         return f"{best.seconds:.1f} | {best.megabytes:.0f}"
 
     print(f"| {name} | {cost(COMMAND, ours)} | {cost(PEER, theirs) if theirs else ' | '} |", flush=True)
-
-
-def hourly(rows, rng):
-    hours = np.arange(rows)
-    values = 100 + 10 * np.sin(2 * np.pi * hours / 24) + 5 * (hours % 168 < 48) + rng.standard_normal(rows)
-    return pd.DataFrame({"ds": pd.date_range("1910-01-01", periods=rows, freq="h"), "y": values.round(3)})
-
-
-def many_series(count, rng):
-    return pd.concat([hourly(200, rng).assign(unique_id=number) for number in range(count)])
 
 
 def main():

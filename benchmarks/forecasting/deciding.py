@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import pandas as pd
+from forecasting.tables import daily_sales, shared_events
 from statsforecast import StatsForecast
 from statsforecast.models import AutoETS, SeasonalNaive
 from utilsforecast import losses
@@ -61,15 +62,6 @@ def load(path, least):
     return table[table["unique_id"].isin(counts.index[counts >= least][:MAX_SERIES])]
 
 
-def daily_sales(series, days):
-    random, times = np.random.default_rng(0), pd.date_range("2023-01-01", periods=days)
-    rates = random.lognormal(3, 1.5, (series, 1)) * (1 + 0.3 * np.sin(2 * np.pi * times.day_of_week.to_numpy() / 7))
-    keys = pd.MultiIndex.from_product(
-        [[f"item {number}" for number in range(series)], times], names=["unique_id", "ds"]
-    )
-    return keys.to_frame(index=False).assign(y=random.poisson(rates).ravel().astype(float))
-
-
 def compare(data):
     print("| panel | MASE: yoin | AutoETS | seasonal naive | 90% coverage: yoin | AutoETS ", end="")
     print("| CPU s: yoin | statsforecast | ratio | scores differ by |\n" + "|---" * 10 + "|")
@@ -94,22 +86,23 @@ def reports():
         print(f"| {count:,} | {seconds:.2f} | {page_seconds:.2f} | {len(page.encode()) / 1e6:.1f} |", flush=True)
 
 
-def outputs():
+def outputs(count=3000):
     """Each with the forecast that it needs."""
-    model, seconds = timed(yoin.Forecaster(horizon=28).fit, daily_sales(3000, 365))
-    changes = pd.DataFrame({"series": [f"item {number}" for number in range(3000)], "factor": 1.1})
+    table = daily_sales(count, 365)
+    model, fit_seconds = timed(yoin.Forecaster(horizon=28, events=shared_events(table, 3)).fit, table)
+    changes = pd.DataFrame({"series": table["unique_id"].unique(), "from": "2024-01", "to": "2024-01", "factor": 1.1})
     jobs = {
         "the forecast": model.forecast,
         "running totals": lambda: model.forecast(cumulative=True),
         "weeks": lambda: model.forecast(by="W"),
-        "an adjustment of each": lambda: model.forecast(adjust=changes.assign(**{"from": "2024-01", "to": "2024-01"})),
+        "an adjustment of each": lambda: model.forecast(adjust=changes),
         "anomalies": model.anomalies,
         "effects": model.effects,
         "the report": lambda: yoin.report.html(model.results()),
     }
-    print("\n| of 3,000 such series | CPU time, as a share of the fit's |\n|---|---|")
-    for name, job in jobs.items():
-        print(f"| {name} | {timed(job)[1] / seconds:.2f} |", flush=True)
+    print(f"\n| of {count:,} such series, with three events | CPU s | over the fit's |\n|---|---|---|")
+    for name, seconds in ({"the fit": fit_seconds} | {name: timed(job)[1] for name, job in jobs.items()}).items():
+        print(f"| {name} | {seconds:.2f} | {seconds / fit_seconds:.2f} |")
 
 
 def main(data):

@@ -6,20 +6,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from forecasting.tables import orders
 from timing import best_times
 
 from yoin.io.tables import read_table
-from yoin.timeseries.layout.frames import as_table
+from yoin.timeseries.intake import first_rows
 from yoin.timeseries.notation import parse_options
 from yoin.timeseries.panel.panel import build_panel
-from yoin.timeseries.parsing import parse_table
 
 
-def panel_of(source, freq=None, aggregate=None):
+def panel_of(source, freq=None, aggregate=None, target=None, **reading):
     table = read_table(source) if isinstance(source, Path) else source
-    table, columns = as_table(table, None, dict.fromkeys(["time", "target", "id", "inputs"]))
-    observations = parse_table(table, columns, parse_options(None, None, None, aggregates=bool(aggregate))).observations
-    return build_panel(observations, columns, (), freq, aggregate)[0]
+    names = dict.fromkeys(["time", "id", "inputs"]) | {"target": target}
+    options = parse_options(None, None, None, aggregates=bool(aggregate), **reading)
+    columns, parsed = first_rows(table, None, names, options)
+    return build_panel(parsed.observations, columns, (), freq, aggregate)[0]
 
 
 def series(rows):
@@ -73,6 +74,34 @@ def files(folder, rows):
     yield "JSON Lines", path, lambda path: with_dates(pd.read_json(path, lines=True))
 
 
+def jobs(folder, rows):
+    """For each kind of file, and each option that changes the reading: its label, yoin's job and pandas'."""
+    for label, path, read in files(folder, rows):
+        yield label, partial(panel_of, path), partial(read, path)
+
+    dashes, one = folder / f"{rows} dashes.csv", series(rows)
+    one.assign(y=one["y"].mask(one.index % 10 == 5)).to_csv(dashes, index=False, na_rep="-")
+    yield (
+        "with dashes for zeros",
+        partial(panel_of, dashes, dash="zero"),
+        lambda: with_dates(pd.read_csv(dashes, na_values="-").fillna(0)),
+    )
+
+    sales = folder / f"{rows} orders.csv"
+    orders(rows).to_csv(sales, index=False)
+
+    def by_day(frame):
+        return with_dates(frame).resample("D", on="ds")["y"].sum()
+
+    summed = partial(panel_of, sales, "D", "sum", "y")
+    yield "orders, summed by day", summed, lambda: by_day(pd.read_csv(sales))
+    yield (
+        "orders that `where` keeps, summed by day",
+        partial(summed, where={"channel": "web"}),
+        lambda: by_day(pd.read_csv(sales).query("channel == 'web'")),
+    )
+
+
 def row(label, ours, theirs):
     seconds = best_times({"yoin": ours, "pandas": theirs}, repeats=3)
     print(f"| {label} | {seconds['yoin']:.3f} | {seconds['pandas']:.3f} | {seconds['yoin'] / seconds['pandas']:.2f} |")
@@ -81,8 +110,8 @@ def row(label, ours, theirs):
 def main():
     print("| a million values | yoin, s | pandas, s | yoin / pandas |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for label, path, read in files(Path(folder), 1_000_000):
-            row(label, partial(panel_of, path), partial(read, path))
+        for job in jobs(Path(folder), 1_000_000):
+            row(*job)
 
     print("\n| 100,000 series of 30 months, in a data frame | yoin, s | pandas, s | yoin / pandas |\n|---|---|---|---|")
     table = shops(100_000)

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 from scipy import sparse
+from sklearn.cluster import MiniBatchKMeans
 from sklearn.datasets import load_digits, load_iris, make_friedman1
 from sklearn.neural_network import BernoulliRBM, MLPClassifier, MLPRegressor
 
@@ -39,6 +40,22 @@ def restricted(name, X, hidden):
     yield f"{label}.sample`, 64 chains of 1000 sweeps, {name}", "BernoulliRBM", lambda: ours.sample(64), gibbs_chains
 
 
+def leabra(patterns, units, hidden):
+    """It has no peer in Python. The nearest are backpropagation and online k-means, a row at a time."""
+    X, Y = 1.0 * (np.random.default_rng(0).random((2, patterns, units)) < 0.2)
+    size = f"{patterns} patterns of {units}, {hidden} hidden"
+    ours, peer = yoin.LeabraNetwork((hidden,)), MLPRegressor(hidden_layer_sizes=hidden, batch_size=1, random_state=0)
+    yield both(f"`LeabraNetwork.partial_fit`, {size}", ours, peer, lambda model: model.partial_fit(X, Y))
+    hebbian, means = yoin.LeabraNetwork((hidden,)), MiniBatchKMeans(hidden, random_state=0).partial_fit(X)
+    yield (
+        f"`LeabraNetwork.partial_fit` with no Y, {size}",
+        "MiniBatchKMeans",
+        lambda: hebbian.partial_fit(X),
+        lambda: [means.partial_fit(row) for row in X[:, None]],
+    )
+    yield both(f"`LeabraNetwork.transform`, {size}", hebbian, means, lambda model: model.transform(X))
+
+
 def comparisons():
     warnings.simplefilter("ignore")
     rng, (digits, labels) = np.random.default_rng(0), load_digits(return_X_y=True)
@@ -59,3 +76,5 @@ def comparisons():
     )
     yield from restricted("64-16", 1.0 * (digits > 7), 16)
     yield from restricted("784-256", 1.0 * (wide[:2000] > 0.8), 256)
+    yield from leabra(25, 25, 20)
+    yield from leabra(250, 100, 200)

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import hopfieldkit
+import networkx
 import numpy as np
 from dwave.samplers import SimulatedAnnealingSampler
 from hopfield.qubo_problems import random_graph
@@ -81,6 +82,13 @@ def annealing(spins, degree, reads):
             "dwave-samplers",
             lambda: Sampler().sample_ising({}, pairs, num_reads=reads),
             lambda: sampler.sample_ising({}, pairs, num_reads=reads, num_sweeps=1000),
+        )
+        graph = networkx.Graph(list(pairs))
+        yield (
+            f"`max_cut` of a networkx graph, {size}",
+            "dwave-samplers",
+            lambda: yoin.max_cut(graph, reads=reads),
+            lambda: sampler.sample_ising({}, dict.fromkeys(graph.edges, 1), num_reads=reads, num_sweeps=1000),
         )
         yield (
             f"`qubo`, {size}",

@@ -1,5 +1,7 @@
 """Each public call of the reservoirs that has a peer, small and large."""
 
+from functools import partial
+
 import numpy as np
 import reservoirpy.datasets
 import reservoirpy.observables
@@ -43,6 +45,38 @@ def regressor(units, rows):
     yield f"`ESNRegressor.generate`, {units} units, 1000 steps", PEER, lambda: loop.generate(1000), their_generate
 
 
+def plant(units, rows):
+    """ReservoirPy is given the last output as a second input: the measured one to learn from, and then its own."""
+    u, y = (np.reshape(column, (-1, 1)) for column in yoin.datasets.narma(rows))
+    size = f"{units} units, {rows:,} rows"
+
+    def fit():
+        return yoin.ESNRegressor(yoin.Reservoir(units=units), feedback=True, ridge=1e-4, washout=100).fit(u, y)
+
+    def their_fit():
+        model = steps.peer_of(ours.reservoir_) >> nodes.Ridge(1e-4)
+        return model.fit(np.hstack([u, np.roll(y, 1)]), y, warmup=100)
+
+    def their_simulation():
+        output = y[0]
+        for row in u:
+            output = theirs.step(np.append(row, output))
+
+    def checked_arrays():
+        layer = ours.reservoir_
+        ours.predict(u)
+        arrays = layer.weights_.data, layer.weights_.indices, layer.input_weights_, layer.bias_, ours.coef_
+        return [", ".join(f"{number:.9g}" for number in array.ravel().tolist()) for array in arrays]
+
+    ours = fit()
+    theirs = their_fit()
+    yield f"`ESNRegressor.fit` with feedback, {size}", PEER, fit, their_fit
+    yield f"`ESNRegressor.predict` with feedback, {size}", PEER, lambda: ours.predict(u), their_simulation
+    for bits in (32, 16):
+        header = partial(yoin.to_c, ours, bits=bits)
+        yield f"`to_c`, {bits} bits, {size}", "one `predict`, and the weights as text", header, checked_arrays
+
+
 def other_layers(rows):
     x = yoin.datasets.lorenz(rows) / 20
     layers = [yoin.Reservoir(units=100), yoin.Reservoir(units=100, random_state=1)]
@@ -82,6 +116,13 @@ def classifier(count, length):
         lambda: ours.predict(sequences),
         lambda: theirs.predict(sequences),
     )
+    rare, balanced = np.arange(count) % 10 == 0, {"class_weight": "balanced", "random_state": 0}
+    yield (
+        f"`ESNClassifier.fit` with `class_weight`, {size}",
+        "MiniRocket",
+        lambda: yoin.ESNClassifier(**balanced).fit(sequences, rare),
+        lambda: MiniRocketClassifier(**balanced).fit(sequences, rare),
+    )
 
 
 def tools():
@@ -105,6 +146,7 @@ def comparisons():
     yield from steps.jobs(long=5000)
     for units, rows in ((100, 2000), (500, 20_000)):
         yield from regressor(units, rows)
+        yield from plant(units, rows)
     for rows in (500, 20_000):
         yield from other_layers(rows)
     yield from readout(500, 50)

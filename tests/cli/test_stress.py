@@ -85,6 +85,56 @@ def test_a_full_disk_leaves_the_old_file(line):
     assert files() == before
 
 
+@pytest.fixture
+def planning():
+    """A command with every side table and every output of a planner's."""
+    days = pd.date_range("2024-01-01", periods=120)
+    table = pd.MultiIndex.from_product([["north", "south"], ["nuts", "figs"], days], names=["shop", "item", "date"])
+    sold = np.random.default_rng(0).poisson(np.tile(np.where(days.day == 10, 90, 30), 4))
+    table.to_frame().assign(sold=sold, state="final").to_csv("sales.csv", index=False)
+    Path("events.csv").write_text("name,date\n" + "".join(f"Fair,2024-0{month}-10\n" for month in range(1, 6)))
+    Path("changes.csv").write_text("series,from,to,factor\nnorth/*,2024-05,2024-05,2\n")
+    return (
+        "forecast sales.csv --id shop --id item --totals --where state=final --horizon 32 --events events.csv "
+        "--adjust changes.csv --by M --anomalies anomalies.csv --effects effects.csv --out months.csv"
+    )
+
+
+def test_a_disk_that_fills_at_the_model_leaves_all_of_a_planners_files(planning):
+    for name in ("anomalies.csv", "effects.csv", "months.csv"):
+        Path(name).write_text("precious")
+    before = files()
+    _, err = finish(start(f"{planning} --save model", limits=[(resource.RLIMIT_FSIZE, 10_000)]), 1)
+    assert err.endswith("Error: model: File too large.\n")
+    assert files() == before
+
+
+@pytest.mark.parametrize("option", ["anomalies", "effects"])
+def test_a_planners_output_that_cannot_be_written_is_named(yoin, planning, option):
+    line = planning.replace(f"{option}.csv", "absent/out.csv")
+    assert f"--{option} absent/out.csv cannot be written" in yoin(line, 1).err
+
+
+@pytest.mark.parametrize(("option", "path"), [("--events", "events.csv"), ("--adjust", "changes.csv")])
+def test_a_side_table_that_is_cut_off_or_mistaken_is_named_and_nothing_is_written(yoin, planning, option, path):
+    whole = Path(path).read_bytes()
+    for content in (b"", whole[: whole.index(b"2024") + 2], bytes(range(256)), Path("graph.txt").read_bytes()):
+        Path(path).write_bytes(content)
+        before = files()
+        assert f"Error: In {option}" in yoin(planning, 1).err
+        assert files() == before
+
+
+def test_a_thousand_events_do_not_hide_the_one_that_matters(yoin, planning):
+    days = pd.date_range("2019-01-01", periods=1000)
+    with open("events.csv", "a") as file:
+        file.writelines(f"Day {number},{day:%Y-%m-%d}\n" for number, day in enumerate(days))
+    yoin(planning)
+    effects = pd.read_csv("effects.csv")
+    assert set(effects["name"]) == {"Fair"}
+    assert effects["effect"].min() > 1
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_model_is_not_replaced_if_its_forecast_cannot_be_printed(yoin):
     yoin("forecast wave.csv --save model")

@@ -147,3 +147,11 @@ def test_an_adjustment_of_a_series_that_failed_does_not_stop_the_others(yoin, we
     out, err = yoin("forecast week.csv --model model --adjust known.csv", 3)
     assert "Row 2 does nothing, since north/tea has no forecast." in err
     assert table(out).query("series == 'south/tea'")["forecast"].iloc[0] == 2
+
+
+def test_a_note_that_each_input_has_counts_each_series_once(yoin):
+    sales = shops().assign(price=np.random.default_rng(0).uniform(1, 2, 4 * len(DAYS)))
+    sales = sales.assign(units=sales["units"].where(sales["date"] < DAYS[-7]))
+    sales[sales["date"] != DAYS[50]].to_csv("sales.csv", index=False)
+    err = yoin(f"forecast sales.csv {OPTIONS} --inputs promotion,price").err
+    assert "(and the like for 3 more): Carried" in err

@@ -108,7 +108,7 @@ def _one_of_each_kind(notes: list[tuple[Any, str]]) -> Iterator[str]:
     def kind(note: str) -> str:
         return "".join(filter(str.isalpha, note.split(":")[0]))
 
-    counts = Counter(kind(note) for _, note in notes)
+    counts = Counter(own for _, own in {(name, kind(note)) for name, note in notes})
     for name, note in notes:
         if count := counts.pop(kind(note), 0):
             others = f" (and the like for {count - 1:,} more)" if count > 1 else ""

@@ -133,16 +133,6 @@ class History:
         """Among totals, a series that has ended goes on as zeros."""
         return (self.periods_behind > LATE) | np.isin(np.arange(len(self.panel)), self.panel.ended)
 
-    def are_flags(self, series: int) -> Bools:
-        """For each input, whether the series' past has only 0 and 1. A total has the flags that all the series have."""
-        if self.is_total[series]:
-            return self._common_flags
-        return np.isin(self.panel.inputs_of(series)[: self.lengths[series]], (0, 1)).all(axis=0)
-
-    @cached_property
-    def _common_flags(self) -> Bools:
-        return np.all([self.are_flags(series) for series in np.flatnonzero(~self.is_total).tolist()], axis=0)
-
     def names_last_day(self, timeline: Timeline) -> bool:
         """Whether a row of several days is dated by the last of them, and not by the first.
 

@@ -71,7 +71,9 @@ def _of_inputs(history: History, series: int, findings: Findings, place: int) ->
         return
     sizes, errors, is_elasticity = (part[place] for part in findings.input_sizes)
     past = panel.inputs_of(series)[: history.lengths[series]]
-    is_flag, deviations = history.are_flags(series), past.std(axis=0)
+    # A total's inputs are the average of its parts', so its flag is the share of it that is flagged.
+    is_total, deviations = history.is_total[series], past.std(axis=0)
+    is_flag = np.asarray(((past >= 0) & (past <= 1) if is_total else np.isin(past, (0, 1))).all(axis=0))
     for number, column in enumerate(panel.input_columns[: past.shape[1]]):
         name = column.name if column.word is None else f"{column.name}={column.word}"
         unit = "elasticity" if is_elasticity[number] else "uplift" if multiplies else "amount"
@@ -83,13 +85,13 @@ def _of_inputs(history: History, series: int, findings: Findings, place: int) ->
             effect = EffectSize(series, label, "input", unit, size, error, step)
             if unit == "amount" and history.is_whole[series]:
                 effect = _as_share(effect, cells, panel.values_of(series))
-            elif unit == "uplift" and is_flag[number] and history.is_total[series]:
+            elif unit == "uplift" and is_flag[number] and is_total:
                 effect = _in_every_part(effect, cells)
             yield effect
 
 
 def _in_every_part(effect: EffectSize, shares: Floats) -> EffectSize:
-    """A total's flag is the share of it that is flagged. Its uplift goes in proportion, from the usual share to all."""
+    """A total's uplift goes in proportion to the share of it that is flagged: from the usual share, to all."""
     if not shares.any():
         return effect
     usual = (shares**2).sum() / shares.sum()

@@ -63,7 +63,8 @@ class News(NamedTuple):
             [time] = iso_times(panel.timeline_of(series), panel.starts[[series]] + row)
             sizes = (amount(each, abs(actual - expected)) for each in (actual, expected))
             rows.append([str(panel.names[series]), time, *sizes])
-        more = f", in {(ranks == 0).sum():,} series. Among the worst" if count > _MAX_SHOWN else ""
+        where = f", in {(ranks == 0).sum():,} series" if len(panel) > 1 else ""
+        more = f"{where}. Among the worst" if count > _MAX_SHOWN else ""
         return Listing(f"{count:,} of the {self.new_rows:,} new row(s) surprised{more}:", rows)
 
     def _moves(self) -> Listing:

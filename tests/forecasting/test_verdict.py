@@ -88,3 +88,12 @@ def test_flags_go_where_chance_cannot_explain_it_and_the_most_at_stake_comes_fir
     assert all(table.query(f"variable == '{row['name']}'")["units"].sum() > 2 for row in flagged)
     assert "lumpy" in [row["name"] for row in flagged]
     assert [row["stake"] for row in flagged] == sorted((row["stake"] for row in flagged), reverse=True)
+
+
+def test_a_series_result_has_the_backtests_table_as_arrays():
+    model = yoin.Forecaster(horizon=3).fit(yoin.datasets.mauna_loa_co2())
+    [result], table = model.results().series, model.backtest_
+    assert list(pd.DatetimeIndex(result.times(result.origins - 1))) == list(table["origin"].unique())
+    tests = result.backtest.reshape(-1, 4)
+    columns = table[["actual", "forecast", "naive", "seasonal_naive"]]
+    np.testing.assert_array_equal(tests[~np.isnan(tests[:, 0])], columns)

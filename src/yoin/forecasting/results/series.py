@@ -63,9 +63,23 @@ class SeriesResult:
     def is_total(self) -> bool:
         return bool(self._history.is_total[self.number])
 
+    def times(self, rows: Ints) -> Any:
+        """The times of rows counted from the history's first."""
+        return self._history.panel.times_of(self.number, rows)
+
     @property
     def future(self) -> Any:
-        return self._history.panel.times_of(self.number, len(self.history) + np.arange(self._future.horizon))
+        return self.times(len(self.history) + np.arange(self._future.horizon))
+
+    @property
+    def origins(self) -> Ints:
+        """The rows that each of the backtest's forecasts had seen."""
+        return self._tests[0]
+
+    @property
+    def backtest(self) -> Floats:
+        """(origins, steps, 4): the outcome, then yoin's forecast, the naive and the seasonal naive one."""
+        return self._tests[1]
 
     @property
     def outliers(self) -> Ints:
@@ -117,6 +131,11 @@ class SeriesResult:
     @cached_property
     def _prediction(self) -> Prediction:
         return taken(self._future.forecasts.prediction, self._place)
+
+    @cached_property
+    def _tests(self) -> tuple[Ints, Floats]:
+        past = self._assessment.past
+        return past.tests_of(self.number, [past.actual, *(method.forecast for method in past.methods)])
 
     def _weights(self) -> dict[str, float]:
         gate = "pretrained reservoir gate" if self._history.settings.reservoir else "pretrained gate"

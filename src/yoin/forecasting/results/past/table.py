@@ -96,3 +96,11 @@ class PastForecasts:
         factors = np.divide(1.0, sizes, out=np.zeros(len(self)), where=sizes > 0)
         methods = [replace(each.mapped(factors.__mul__), is_within=each.is_within) for each in self.methods]
         return replace(self, actual=factors * self.actual, methods=methods, scales=None)
+
+    def tests_of(self, series: int, columns: list[Floats]) -> tuple[Ints, Floats]:
+        """One series' cutoffs, and those columns as (cutoffs, steps, columns), with NaN where it has no row."""
+        own = slice(*self.offsets[series : series + 2])
+        starts, steps = self.starts_test[own], self.row[own] - self.seen[own]
+        tests = np.full((starts.sum(), max(self.horizons[series], steps.max(initial=0) + 1), len(columns)), np.nan)
+        tests[starts.cumsum() - 1, steps] = np.column_stack([column[own] for column in columns])
+        return self.seen[own][starts], tests

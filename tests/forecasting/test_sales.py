@@ -144,6 +144,7 @@ def test_dates_are_no_input():
         Forecaster().fit(table, target="sold", inputs=["day"])
 
 
-def test_ids_that_differ_only_in_letter_case_are_named():
-    table = pd.DataFrame({"unique_id": ["north"] * 5 + ["NORTH"] * 4, "ds": range(9), "y": [3, 5, 4, 6, 5, 7, 6, 8, 7]})
-    assert "north and NORTH are spelled a little differently" in Forecaster().fit(table).results().notes[0]
+@pytest.mark.parametrize("slip", ["NORTH", "north.", "\uff4eorth"])
+def test_ids_that_differ_only_by_a_slip_are_named(slip):
+    table = pd.DataFrame({"unique_id": ["north"] * 5 + [slip] * 4, "ds": range(9), "y": [3, 5, 4, 6, 5, 7, 6, 8, 7]})
+    assert f"north and {slip} are spelled a little differently" in Forecaster().fit(table).results().notes[0]

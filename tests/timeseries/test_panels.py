@@ -81,7 +81,7 @@ def test_patchy_series_in_any_order_keep_each_value_at_its_time(days, random):
 
 def test_a_series_that_ended_early_is_named():
     results = Forecaster(horizon=1).fit(table(a=MONTHS, late=MONTHS[:-1], old=MONTHS[:20], older=MONTHS[:9])).results()
-    assert results.notes[-1].endswith("start in the past: old, older.")
+    assert results.notes[-1].endswith(": old, older. Without totals, their forecasts start in the past.")
     assert "It ends at 2021-08-01, while the table goes on to 2022-12-01." in results.series[2].notes
 
 

@@ -315,7 +315,7 @@ def _with_early_ends(panel: Panel) -> Panel:
     for series in early:
         notes[series] = [*notes[series], f"It ends at {spelled(ends[series])}, while the table goes on to {latest}."]
     note = (
-        f"{len(early):,} series ended before the table's last time, {latest}, so their forecasts start in the past: "
-        f"{listed(panel.names[series] for series in early)}."
+        f"{len(early):,} series ended before the table's last time, {latest}: "
+        f"{listed(panel.names[series] for series in early)}. Without totals, their forecasts start in the past."
     )
     return replace(panel, notes=notes, table_notes=[*panel.table_notes, note])

@@ -173,6 +173,16 @@ def test_the_mean_of_a_chaotic_series_is_as_exact_as_its_median():
     assert mean_error < 1.1 * median_error
 
 
+@pytest.mark.parametrize("noise_size", [0.0, 0.005])
+def test_the_interval_of_a_chaotic_series_fits_its_errors(noise_size):
+    values = yoin.datasets.lorenz(2040, random_state=3)[:, 0] / 10
+    values += noise_size * np.random.default_rng(0).standard_normal(len(values))
+    model = Forecaster(horizon=40).fit(values[:2000])
+    table, actual, past = model.forecast(), values[2000:], model.backtest_
+    assert ((table["lower"] <= actual) & (actual <= table["upper"])).mean() > 0.7
+    assert (table["upper"] - table["lower"]).mean() < 20 * (past["forecast"] - past["actual"]).abs().mean()
+
+
 def test_lorenz_columns_are_forecast_jointly():
     values = yoin.datasets.lorenz(2300)
     results = Forecaster(horizon=300).fit(values[:2000]).results()

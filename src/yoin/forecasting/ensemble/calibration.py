@@ -12,7 +12,8 @@ miss of the median, which says nothing about the next one.
 The gate's tails are long, since it allows for shocks. They are drawn in towards a normal shape as far as the errors'
 mean square, over their squared mean size, is less than expected.
 
-Each of the three is shrunk where the errors are few.
+Each of the three is shrunk where the errors are few. Errors that came only of an early origin's untested weights do not
+count.
 """
 
 from typing import NamedTuple
@@ -32,7 +33,6 @@ _LEAST_SIZE = 0.02  # of sigma, for a forecast whose quantiles are all at a boun
 _WILD = 25.0  # an error of so many times the expected one counts by half, and a far larger one not at all
 _CHANCE_SKEW = 2.5  # some three standard errors of the skew of one horizon of errors
 _MISS = 1.2  # k: a small miss of the median is 1 times mean(sign e) E|e| for Laplace errors, and 1.57 for normal ones
-_OTHER_ERRORS = (0.2, 0.5)  # errors this much smaller than the gate expects, as in chaos, do not have its skew either
 _NORMAL_SHAPE = SCORES / (np.abs(SCORES) @ MASSES)  # with a mean size of 1
 _TAIL_HORIZONS = (20.0, 100.0)  # tails show only in many separate errors
 _MOST_NORMAL = 0.9  # a shock that the backtest has not met may still come
@@ -47,9 +47,6 @@ class Calibration(NamedTuple):
     def applied(self, offsets: Floats) -> Floats:
         """To the quantiles' distances from the median, which are (..., horizon, SCORES)."""
         scales = np.exp(SCALE_KNOTS.at_steps(self.log_scales, offsets.shape[-2]))[..., None]
-        if (scales < _OTHER_ERRORS[1]).any():
-            asymmetry = (offsets + offsets[..., ::-1]) / 2
-            offsets = offsets - (1 - smoothstep(scales, *_OTHER_ERRORS)) * asymmetry
         sizes = (np.abs(offsets) @ MASSES)[..., None]
         offsets = offsets + self.normality[..., None, None] * (sizes * _NORMAL_SHAPE - offsets)
         return offsets * (scales * (1 + self.skews[..., None, None] * np.sign(SCORES)))
@@ -88,18 +85,23 @@ def error_terms(errors: Floats, offsets: Floats, sigma: Floats, weights: Floats)
     return np.stack(terms, axis=-1) * weights[..., None]
 
 
-def rolling_calibration(terms: Floats, seen: Floats, horizons: Floats) -> Calibration:
-    """(series, cutoffs, ...), from the `error_terms` (series, origins, horizon, terms) that each cutoff has `seen`."""
+def rolling_calibration(terms: Floats, seen: Floats, horizons: Floats, remaining: Floats) -> Calibration:
+    """(series, cutoffs, ...), from the `error_terms` (series, origins, horizon, terms) that each cutoff has `seen`.
+
+    `remaining` (series, horizon, cutoffs) is the share of those errors that its own weights would still have made.
+    """
     horizons = horizons * _independence(terms[..., 2], seen)
     by_step = seen @ terms.swapaxes(1, 2)
+    sums = _Terms(*np.moveaxis(by_step.sum(axis=1), -1, 0))
+    by_step[..., 0] *= remaining
+    remaining_in_all = by_step[..., 0].sum(axis=1) / (sums.size + 1e-300)
     sizes, expected = np.moveaxis(SCALE_KNOTS.gathered(by_step[..., :2]), 3, 0)
     ratios, is_known = np.log((sizes + 1e-9 * expected + 1e-300) / (expected + 1e-300)), expected > 0
     common = (ratios * is_known).sum(axis=2, keepdims=True) / np.maximum(is_known.sum(axis=2, keepdims=True), 1)
     departures = (ratios - common) * is_known
-    sums = _Terms(*np.moveaxis(by_step.sum(axis=1), -1, 0))
     return Calibration(
         _shrunk(common, horizons, _PRIOR_HORIZONS) + _shrunk(departures, horizons, _STEP_PRIOR_HORIZONS),
-        _clear(_skews(sums), horizons),
+        _clear(_skews(sums) * remaining_in_all, horizons),
         _normality(sums) * smoothstep(horizons, *_TAIL_HORIZONS),
     )
 

@@ -65,11 +65,9 @@ def combine(
     within_bounds = candidates.gate.offsets.clip((low - median)[..., None], (high - median)[..., None])
     calibration = weighting.calibration(median, within_bounds)
     offsets = calibration.applied(candidates.gate.offsets)
-    # A closed loop follows a series that has next to no noise, so its path is the mean as well as the median. And the
-    # gate's quantiles, far too wide for it, would lose it the contest with the direct learner's.
+    # The gate's skew is that of a series' noise. A closed loop errs by its dynamics, so its path is its mean too.
     of_loops = (weights @ _IS_CLOSED_LOOP[in_use]) * (1 - shares)
-    direct = candidates.direct._replace(trust=candidates.direct.trust * (1 - of_loops))
-    candidates = candidates._replace(tail_trust=candidates.tail_trust * (1 - of_loops), direct=direct)
+    candidates = candidates._replace(tail_trust=candidates.tail_trust * (1 - of_loops))
     distribution = _distribution(candidates, median, offsets, adaptation.rate_factors(horizon))
     distribution, direct_shares = _with_direct(distribution, candidates, weighting)
     return Combined(distribution, median, shares, direct_shares, weights, in_use)

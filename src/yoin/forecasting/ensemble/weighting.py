@@ -108,22 +108,28 @@ class RollingWeighting:
         tie, counts = _TIE * median_sums + _TINY, self._seen.sum(axis=3, keepdims=True)
         ratios = np.log(sums + tie) - np.log(median_sums + tie)
         penalties = self._power[..., None] * _mean_over_steps(ratios, counts)
+        weights = WEIGHT_KNOTS.interpolation(penalties.shape[2], paths.shape[2]) @ special.softmax(-penalties, axis=3)
+        self._hindsight = np.vecdot(weights.swapaxes(1, 2), sums)
         self._last_penalties = np.zeros((len(paths), penalties.shape[2], len(NAMES)))
         self._last_penalties[..., in_use] = penalties[:, -1]
         return penalties[:, :-1]
 
     def gate_shares(self, gate: Floats, blend: Floats) -> Floats:
         """1 / (1 + (E_gate / E_blend)^p). With no errors seen, it is a half."""
-        errors = np.abs(np.stack([gate, blend], axis=3) - self.actual[..., None])
-        sums = self._sums(np.nan_to_num(errors / self._candidates.gate.sigma[..., None]))
+        errors = np.nan_to_num(np.abs(np.stack([gate, blend], axis=3) - self.actual[..., None]))
+        of_gate, of_blend = np.moveaxis(self._sums(errors), 3, 0)
+        sums = self._sums(errors / self._candidates.gate.sigma[..., None])
+        sums[..., 1] *= self._remaining(of_blend)
         own, pooled = (np.diff(np.log(knots.gathered(sums) + _TINY))[..., 0] for knots in (WEIGHT_KNOTS, _POOLED))
         self._shares = special.expit(self._power * _shrunk_to(pooled, own))
+        self._hindsight += WEIGHT_KNOTS.at_steps(self._shares, gate.shape[2]).mT * (of_gate - self._hindsight)
         return self._shares[:, :-1]
 
     def calibration(self, median: Floats, offsets: Floats) -> Calibration:
         errors, sigma = self.actual - median, self._candidates.gate.sigma
         terms = error_terms(errors, offsets, sigma, self._candidates.readings.share_of_none(median, errors, sigma))
-        self._calibration = rolling_calibration(terms, self._seen, self.horizons)
+        self._still_made = self._remaining(self._sums(np.nan_to_num(np.abs(errors))[..., None])[..., 0])
+        self._calibration = rolling_calibration(terms, self._seen, self.horizons, self._still_made)
         return taken(self._calibration, np.s_[:, :-1])
 
     def direct_shares(self, direct: Floats, others: Floats) -> Floats:
@@ -133,6 +139,7 @@ class RollingWeighting:
         counted = self._candidates.direct.trust * ~np.isnan(losses[..., 0])
         seen = self._is_past * counted.swapaxes(1, 2)[:, :, None]
         sums = seen @ np.nan_to_num(losses).swapaxes(1, 2)
+        sums[..., 1] *= self._still_made
         logs = np.log(sums + _TIE * sums.mean(axis=3, keepdims=True) + _TINY)
         lead = _mean_over_steps(np.diff(logs), seen.sum(axis=3, keepdims=True))[..., 0]
         self._direct_shares = special.expit(_DIRECT_POWER * self._power * lead)
@@ -141,6 +148,14 @@ class RollingWeighting:
     def settled(self, plan: Plan) -> Weighting:
         calibration = taken(self._calibration, np.s_[:, -1])
         return Weighting(self._last_penalties, self._shares[:, -1], calibration, self._direct_shares[:, -1], plan)
+
+    def _remaining(self, sums: Floats) -> Floats:
+        """(series, horizon, cutoffs): the share of those sums of errors that a cutoff's own weights would have left.
+
+        The first origins had no weights yet, and on chaos their errors are a thousand times the later ones. A weighted
+        mean errs by no more than the weighted mean of its parts' errors, and `_hindsight` holds that bound.
+        """
+        return np.minimum((self._hindsight + _TINY) / (sums + _TINY), 1)
 
     def _sums(self, columns: Floats) -> Floats:
         """From (series, origins, horizon, columns) to (series, horizon, cutoffs, columns), over the origins seen."""

@@ -83,7 +83,8 @@ def regress(almanac, values, is_seen, lag, model, scale, terms, robustly):
             plain = robust_evidence(own, errors, sizes[column] / scale, times, is_seen.sum())
             found[term] = (is_seen.sum() - first - 1) * np.log1p(plain / (is_seen.sum() - first - 1))
             squares = whitened[:, column] ** 2
-            spreads[term] = scale**2 * max(squares @ (errors**2 - 1), 0) / (squares @ squares)
+            counted = np.minimum(np.abs(errors), evidence.WILD + abs(sizes[column]) / scale * np.sqrt(squares))
+            spreads[term] = scale**2 * max(squares @ (counted**2 - 1), 0) / (squares @ squares)
             spreads[term] += (weighing.USUAL_SPREAD * sizes[column] / (times.max() + 1)) ** 2
         shares = {term: found[term] / thresholds[term] for term in chosen if thresholds[term] > 0}
         lowest = min(evidence.LENIENCE, *shares.values(), 1)

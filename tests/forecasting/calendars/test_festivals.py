@@ -11,16 +11,13 @@ import pytest
 from dateutil.easter import easter
 from pandas.testing import assert_frame_equal
 from scipy.signal import lfilter
+from shops import noise
 
 from yoin import Forecaster
 from yoin.forecasting.preprocessing.decomposition import decompose
 from yoin.forecasting.preprocessing.windows import Windows
 
 WEEK = np.array([1, 1, 1, 1.05, 1.15, 1.25, 0.9])
-
-
-def noise(size, seed=0):
-    return np.random.default_rng(seed).standard_normal(size)
 
 
 def usual(start, end):

@@ -4,33 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from dateutil.easter import easter
+from shops import forecast, noise, shop, wape
 
 from yoin import Forecaster, InputError
 from yoin.forecasting.calendars import PanelCalendars
 from yoin.forecasting.forecaster import source_of
-
-
-def noise(size, seed=0):
-    return np.random.default_rng(seed).standard_normal(size)
-
-
-def shop(start="2021-01-01", end="2023-12-31", seed=0):
-    days = pd.date_range(start, end)
-    return pd.Series(
-        100 + 10 * np.sin(2 * np.pi * days.day_of_week / 7) + 3 * noise(len(days), seed), days, name="sales"
-    )
-
-
-def forecast(series, horizon=14, **settings):
-    return Forecaster(horizon=horizon, **settings).fit(series).forecast().set_index("time")
-
-
-def wape(table, actual):
-    return np.abs(table["forecast"].to_numpy() - np.asarray(actual)).sum() / np.sum(actual)
-
-
-def notes(model, **arguments):
-    return " ".join(model.results(**arguments).series[0].notes)
 
 
 def days_from_easter(days):

@@ -6,6 +6,7 @@ It would enlarge whichever event it fell in, and the event's other times would t
 import numpy as np
 
 from yoin._base import Floats, Ints
+from yoin._base.ragged import ranges
 from yoin.forecasting.preprocessing.calendar.almanac import Almanac
 from yoin.forecasting.preprocessing.calendar.catalogue import Kind
 from yoin.forecasting.preprocessing.calendar.terms import Sample
@@ -33,12 +34,11 @@ def accidents(almanac: Almanac, sample: Sample, pulls: Floats, residuals: Floats
 
 def _kinds_seen_only_at(almanac: Almanac, sample: Sample, window: int, place: int) -> set[Kind]:
     """Of the named events that fall in that row of the window, and in none that is seen but its neighbours."""
-    is_seen, kinds = sample.is_seen[sample.offsets[window] : sample.offsets[window + 1]], set()
+    is_seen, events = sample.is_seen[sample.offsets[window] : sample.offsets[window + 1]], almanac.events
     edges = almanac.periods.edges[sample.first_periods[window] :][: len(is_seen) + 1]
-    for event in [*range(almanac.users[1]), *range(*sample.own_events[window])]:
-        days = almanac.days_of(event)
-        rows = np.searchsorted(edges, np.append(days, days + almanac.spans.lag), side="right") - 1
-        rows = rows[(rows >= 0) & (rows < len(is_seen))]
-        if place in rows and np.abs(rows[is_seen[rows]] - place).max() <= _NEIGHBOURS:
-            kinds.add(Kind(almanac.kinds[event]))
-    return kinds
+    named = np.append(np.arange(almanac.users[1]), np.arange(*sample.own_events[window]))
+    counts = events.offsets[named + 1] - events.offsets[named]
+    days, owners = events.days[ranges(events.offsets[named], counts)], np.tile(np.repeat(named, counts), 2)
+    rows = np.searchsorted(edges, np.append(days, days + almanac.spans.lag), side="right") - 1
+    is_elsewhere = np.append(is_seen, False)[rows] & (np.abs(rows - place) > _NEIGHBOURS)
+    return {Kind(kind) for kind in almanac.kinds[np.setdiff1d(owners[rows == place], owners[is_elsewhere])]}

@@ -25,6 +25,7 @@ SLACK = 0.7  # of its threshold: the gains are rough, and the regression has the
 RECURS = 0.35  # of the product that reaches its threshold must come from other times than its best; two alike give 0.5
 ALIKE = 0.3  # of the best time's product: what the others must add up to
 RULE_SLACK = 0.5  # one day shows only a part of a longer event
+_MARGIN = 2 * WIDTH  # days on either side of an almanac, which hold all its rules' dates and any shape
 _CLIPPED_GAIN, _CLIPPED_MEAN = 4.0, 0.92  # a squared normal variable that is clipped at the first has the second mean
 
 
@@ -35,7 +36,16 @@ class _Best(NamedTuple):
     entries: Floats
 
 
+class _Days(NamedTuple):
+    """A window's rows at each of their days, and zeros at all others. Day 0 of the almanac is at `_MARGIN`."""
+
+    pulls: Floats  # (2, days): plain and clipped, times the day's share of its row
+    clipped: Floats  # the whole row's
+    seen: Ints
+
+
 class _Scratch(NamedTuple):
+    days: _Days
     sums: Floats  # (4, WIDTH + 1): running sums of the pulls and of the clipped pulls, and of each times the day
     energies: Floats
     rule_gains: Floats
@@ -48,7 +58,9 @@ def propose(almanac: Almanac, sample: Sample, noise: Noise, pulls: Floats, terms
     """Add to the chosen windows' terms."""
     # The longer the rows, the rougher the gains, and the cheaper it is to try more of an event's shapes.
     tries = 6 if almanac.spans.months else 4
+    days = len(almanac.periods.of_day) + 2 * _MARGIN
     scratch = _Scratch(
+        _Days(np.zeros((2, days)), np.zeros(days), np.zeros(days, np.int64)),
         np.zeros((4, WIDTH + 1)),
         np.zeros(len(almanac.shapes.costs)),
         np.zeros(len(almanac.kinds)),
@@ -77,7 +89,8 @@ def _propose(
     for window in chosen:
         _empty(proposals)
         _empty(rules)
-        _rule_gains(periods, events, shapes, first_rule, sample, noise, pulls, window, scratch.rule_gains)
+        _spread_over_days(periods, sample, pulls, window, scratch.days)
+        _rule_gains(events, shapes, first_rule, sample.lags[window], noise, window, scratch)
         inflation = _inflation(scratch.rule_gains[first_rule : first_rule + DATES])
         for rule in range(first_rule, len(events.thresholds)):
             margin = scratch.rule_gains[rule] - RULE_SLACK * inflation * events.thresholds[rule]
@@ -104,13 +117,13 @@ def _propose(
                     continue
                 score = np.inf
                 if event >= first_users:  # there may be more of those than places, and the idle ones must not take them
-                    _fold(periods, events, shapes, sample, noise, pulls, window, event, scratch)
+                    _fold(periods, events, shapes, sample, noise, window, event, scratch)
                     unit = scratch.energies[0] * noise.scales[window] ** 2
                     margin = _product(scratch.sums, 0, shapes, 0) ** 2 / unit - events.thresholds[event]
                     score = margin + HEAD_START * (margin > 0) if unit > 0 else -np.inf
                 _offer(proposals, score, event, 0, events.thresholds[event])
                 continue
-            _fold(periods, events, shapes, sample, noise, pulls, window, event, scratch)
+            _fold(periods, events, shapes, sample, noise, window, event, scratch)
             # Named days are few, and likelier to cause a rough season than to stand out by it.
             inflations = np.sqrt(inflation) if event < first_rule else inflation, inflation
             _best_shapes(events, shapes, terms, window, event, noise.scales[window], inflations, scratch)
@@ -123,7 +136,7 @@ def _propose(
                 is_named_day = event < first_rule and shape == 0
                 if (
                     is_named_day
-                    or _without_best_time(periods, events, shapes, sample, pulls, window, event, shape) > least
+                    or _without_best_time(periods, events, shapes, sample, scratch.days, window, event, shape) > least
                 ):
                     _offer(proposals, score, event, shape, threshold)
 
@@ -136,29 +149,29 @@ def _propose(
 
 
 @inline
+def _spread_over_days(periods: Periods, sample: Sample, pulls: Floats, window: int, days: _Days) -> None:
+    for day in range(len(days.seen)):
+        days.pulls[0, day], days.pulls[1, day], days.clipped[day], days.seen[day] = 0.0, 0.0, 0.0, 0
+    for row in range(sample.offsets[window], sample.offsets[window + 1]):
+        period = sample.first_periods[window] + row - sample.offsets[window]
+        share = periods.shares[period]
+        for day in range(np.uintp(periods.edges[period] + _MARGIN), np.uintp(periods.edges[period + 1] + _MARGIN)):
+            days.pulls[0, day], days.pulls[1, day] = share * pulls[0, row], share * pulls[1, row]
+            days.clipped[day], days.seen[day] = pulls[1, row], sample.is_seen[row]
+
+
+@inline
 def _rule_gains(
-    periods: Periods,
-    events: EventTable,
-    shapes: Shapes,
-    first_rule: int,
-    sample: Sample,
-    noise: Noise,
-    pulls: Floats,
-    window: int,
-    gains: Floats,
+    events: EventTable, shapes: Shapes, first_rule: int, lag: int, noise: Noise, window: int, scratch: _Scratch
 ) -> None:
     """Of each rule's days alone, on the clipped innovations; NaN for a rule that was not seen."""
-    start, first = sample.offsets[window], sample.first_periods[window]
-    first_day, stop_day = periods.edges[first], periods.edges[first + sample.offsets[window + 1] - start]
-    lag, row_days = sample.lags[window], shapes.energies.shape[1]
-    unit = shapes.energies[noise.models[window], 0, 0] * (row_days * noise.scales[window]) ** 2
-    for rule in range(first_rule, len(gains)):
+    unit = shapes.energies[noise.models[window], 0, 0] * (shapes.energies.shape[1] * noise.scales[window]) ** 2
+    offsets, gains = events.offsets[first_rule:], scratch.rule_gains[first_rule:]
+    for rule in range(len(gains)):
         total, count = 0.0, 0
-        for date in range(events.offsets[rule], events.offsets[rule + 1]):
-            day = events.days[date] + lag
-            if first_day <= day < stop_day:
-                row = start + periods.of_day[day] - first
-                total, count = total + pulls[1, row], count + sample.is_seen[row]
+        for date in range(np.uintp(offsets[rule]), np.uintp(offsets[rule + 1])):
+            day = np.uintp(events.days[date] + lag + _MARGIN)
+            total, count = total + scratch.days.clipped[day], count + scratch.days.seen[day]
         gains[rule] = total * total / (count * unit)
 
 
@@ -185,39 +198,40 @@ def _fold(
     shapes: Shapes,
     sample: Sample,
     noise: Noise,
-    pulls: Floats,
     window: int,
     event: int,
     scratch: _Scratch,
 ) -> None:
     """Add up the pulls on each day around the event, and its shapes' energies, over all the times that it fell."""
     sums, energies, count = scratch.sums, scratch.energies, events.shape_counts[event]
-    start, first = sample.offsets[window], sample.first_periods[window]
-    first_day, stop_day = periods.edges[first], periods.edges[first + sample.offsets[window + 1] - start]
+    first, days = sample.first_periods[window], scratch.days
+    rows = sample.offsets[window + 1] - sample.offsets[window]
     low, high = (BEFORE, BEFORE + 1) if count == 1 else (0, WIDTH)
     for place in range(WIDTH + 1):
         sums[0, place], sums[1, place] = 0.0, 0.0
     for shape in range(count):
         energies[shape] = 0.0
     for date in range(events.offsets[event], events.offsets[event + 1]):
-        anchor, weight, seen = events.days[date] + sample.lags[window], events.weights[date], 0
-        if not first_day <= anchor < stop_day:
+        anchor, weight = events.days[date] + sample.lags[window], events.weights[date]
+        if not periods.edges[first] <= anchor < periods.edges[first + rows]:
             continue
-        for place in range(max(low, first_day - anchor + BEFORE), min(high, stop_day - anchor + BEFORE)):
-            period = periods.of_day[anchor + place - BEFORE]
-            row, share = start + period - first, weight * periods.shares[period]
-            sums[0, place + 1] += share * pulls[0, row]
-            sums[1, place + 1] += share * pulls[1, row]
-            seen += sample.is_seen[row] and place >= BEFORE
+        for kind in range(2):
+            around, into = days.pulls[kind, anchor + _MARGIN - BEFORE + low :], sums[kind, 1 + low :]
+            for place in range(high - low):
+                into[place] += weight * around[place]
+        seen, after = 0, days.seen[anchor + _MARGIN :]
+        for place in range(high - BEFORE):
+            seen += after[place]
         if seen:
             phase = min(anchor - periods.edges[periods.of_day[anchor]], shapes.energies.shape[1] - 1)
             own = shapes.energies[noise.models[window], phase]
             for shape in range(count):
                 energies[shape] += weight * weight * own[shape]
     for kind in range(2):
-        for place in range(WIDTH):
-            sums[2 + kind, place + 1] = sums[2 + kind, place] + (place - BEFORE) * sums[kind, place + 1]
-            sums[kind, place + 1] += sums[kind, place]
+        flat, sloped = 0.0, 0.0
+        for place in range(high):
+            flat, sloped = flat + sums[kind, place + 1], sloped + (place - BEFORE) * sums[kind, place + 1]
+            sums[kind, place + 1], sums[2 + kind, place + 1] = flat, sloped
 
 
 @inline
@@ -252,14 +266,17 @@ def _without_best_time(
     events: EventTable,
     shapes: Shapes,
     sample: Sample,
-    pulls: Floats,
+    days: _Days,
     window: int,
     event: int,
     shape: int,
 ) -> float:
     """The size of a term's product with the pulls, without its best time; or 0 if that one dwarfs the others."""
-    start, first = sample.offsets[window], sample.first_periods[window]
-    first_day, stop_day = periods.edges[first], periods.edges[first + sample.offsets[window + 1] - start]
+    first = sample.first_periods[window]
+    first_day, stop_day = (
+        periods.edges[first],
+        periods.edges[first + sample.offsets[window + 1] - sample.offsets[window]],
+    )
     total, highest, lowest = 0.0, 0.0, 0.0
     for date in range(events.offsets[event], events.offsets[event + 1]):
         anchor, product = events.days[date] + sample.lags[window], 0.0
@@ -267,7 +284,7 @@ def _without_best_time(
             continue  # a part of it says little of the rest
         for day in range(anchor + shapes.firsts[shape], anchor + shapes.stops[shape]):
             height = events.weights[date] * (shapes.intercepts[shape] + shapes.slopes[shape] * (day - anchor))
-            product += height * periods.shares[periods.of_day[day]] * pulls[0, start + periods.of_day[day] - first]
+            product += height * days.pulls[0, np.uintp(day + _MARGIN)]
         total, highest, lowest = total + product, max(highest, product), min(lowest, product)
     best = highest if total > 0 else -lowest
     others = abs(total) - best
@@ -276,7 +293,8 @@ def _without_best_time(
 
 @inline
 def _product(sums: Floats, kind: int, shapes: Shapes, shape: int) -> float:
-    first, stop = shapes.firsts[shape] + BEFORE, shapes.stops[shape] + BEFORE
+    # Unsigned, so that Numba does not allow for an index that counts from the end.
+    first, stop = np.uintp(shapes.firsts[shape] + BEFORE), np.uintp(shapes.stops[shape] + BEFORE)
     flat, sloped = sums[kind, stop] - sums[kind, first], sums[2 + kind, stop] - sums[2 + kind, first]
     return float(shapes.intercepts[shape] * flat + shapes.slopes[shape] * sloped)
 

@@ -48,7 +48,7 @@ def _weigh(
             evidence = combined_evidence(scores[0, :times], scores[1, :times], max(seen, 1))
             # As in Student's t, for a scale that is only an estimate.
             terms.evidence[window, term] = degrees * np.log1p(evidence / degrees)
-            terms.spreads[window, term] = scale * scale * _excess_variance(work, column, rows)
+            terms.spreads[window, term] = scale * scale * _excess_variance(work, column, rows, size / scale)
             terms.spreads[window, term] += (USUAL_SPREAD * size / times) ** 2
 
 
@@ -99,10 +99,14 @@ def _scores_by_time(
 
 
 @inline
-def _excess_variance(work: Workspace, column: int, rows: int) -> float:
-    """How much a term's size varies, by the regression of the squared innovations on its own square."""
+def _excess_variance(work: Workspace, column: int, rows: int, size: float) -> float:
+    """How much a term's size varies, by the regression of the squared innovations on its own square.
+
+    `size` is in deviations. What an innovation has beyond that is a wild row, which only happened to fall in the term.
+    """
     excess, fourths = 0.0, 1e-300
     for row in range(rows):
         square = work.whitened[row, column] ** 2
-        excess, fourths = excess + square * (work.innovations[row] ** 2 - 1), fourths + square * square
+        innovation = min(abs(work.innovations[row]), WILD + abs(size * work.whitened[row, column]))
+        excess, fourths = excess + square * (innovation**2 - 1), fourths + square * square
     return max(excess, 0.0) / fourths

@@ -36,6 +36,15 @@ def test_an_uplift_and_an_elasticity_come_back_and_their_intervals_hold_them():
         assert 0.8 <= ((rows["lower"] <= truth) & (truth <= rows["upper"])).mean() <= 0.97
 
 
+def test_a_season_found_by_chance_takes_nothing_from_an_elasticity():
+    for seed in (101, 108, 116, 121, 131):
+        table = weekly_sales(seed)
+        model, design = fitted(table), np.column_stack([np.log(table["price"]), table["promo"], np.ones(len(table))])
+        assert model.results(horizon=None, X=table[["promo", "price"]][:1]).series[0].summary()["seasons"]
+        by_least_squares = np.linalg.lstsq(design, np.log(table["units"]))[0][0]
+        assert model.effects().set_index("name").loc["price", "effect"] == pytest.approx(by_least_squares, abs=0.04)
+
+
 def test_the_uplift_of_small_counts_is_a_share_too():
     random = np.random.default_rng(0)
     keys = pd.MultiIndex.from_product([range(20), DAYS], names=["unique_id", "day"]).to_frame(index=False)

@@ -7,6 +7,7 @@ import numpy as np
 from yoin._base import Bools, Floats, Ints
 from yoin._base.time_units import DAY
 from yoin.forecasting.preprocessing.batch import Known
+from yoin.timeseries.calendars import grids
 
 _YEAR = 365.25 * DAY
 _MONDAY, _FRIDAY, _SATURDAY, _SUNDAY = 0, 4, 5, 6
@@ -22,14 +23,9 @@ class Drive(NamedTuple):
     year: Floats  # (rows, any): the year's shape, for the readout alone
 
 
-def inputs_and_days_off(known: Known, rows: Ints) -> Floats:
-    """(rows, columns): the user's inputs, and then a flag for public holidays if there are any."""
-    return known.inputs[rows] if known.days_off is None else np.column_stack([known.inputs[rows], known.days_off[rows]])
-
-
 def drives_of(known: Known, series: int, rows: Ints, past_targets: Floats, seasons: Floats) -> list[Drive]:
     """At those `rows` of `known`: the plain one, and if a flag marks days off, one that takes them for Sundays."""
-    given = inputs_and_days_off(known, rows)
+    given = known.inputs_and_days_off(rows)
     past, rows_a_day, nothing = given[: len(past_targets)], known.rows_a_day[series], np.empty((len(rows), 0))
     is_flag, margin = ((past == 0) | (past == 1)).all(axis=0), _NEAR * np.ptp(past, axis=0)
     limited = np.clip(given, past.min(axis=0) - margin, past.max(axis=0) + margin)
@@ -40,10 +36,7 @@ def drives_of(known: Known, series: int, rows: Ints, past_targets: Floats, seaso
         return [Drive(np.hstack([inputs, np.sin(angles), np.cos(angles)]), nothing)]
 
     times = known.times[rows]
-    weekdays, waves = (
-        (times // DAY + 3) % 7,
-        _waves(times, len(past) / rows_a_day, rows_a_day),
-    )  # 1970 began on a Thursday
+    weekdays, waves = grids.weekdays(times), _waves(times, len(past) / rows_a_day, rows_a_day)
     drives = [Drive(np.hstack([inputs, _weekday_flags(weekdays), waves]), nothing)]
     if (is_off := _days_off(given[:, is_flag] > 0, weekdays, past_targets, rows_a_day)) is not None:
         day = round(rows_a_day)

@@ -4,7 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from yoin._base import Bools, Floats, Ints
+from yoin._base.ragged import ranges
 from yoin.forecasting.preprocessing.calendar.effects import Calendars
 from yoin.forecasting.preprocessing.windows import Windows
 
@@ -20,6 +23,17 @@ class Known(NamedTuple):
     rows_a_day: Floats  # for each series; 0 if it has fewer than one
     days_off: Bools | None  # whether each row is in a public holiday; None without those, or for rows over a day
     calendars: Calendars | None
+
+    def rows_around(self, series: Ints, ends: Ints, windows: Windows, horizon: int) -> tuple[Ints, Ints]:
+        """For origins that have seen `ends` rows of `series`: their windows' rows, and (origins, horizon) ahead."""
+        stops = self.layout.offsets[series] + ends
+        return ranges(stops - windows.lengths, windows.lengths), stops[:, None] + np.arange(horizon)
+
+    def inputs_and_days_off(self, rows: Ints) -> Floats:
+        """(..., columns): the user's inputs, and then a flag for public holidays if there are any."""
+        if self.days_off is None:
+            return self.inputs[rows]
+        return np.concatenate([self.inputs[rows], self.days_off[rows][..., None]], axis=-1)
 
 
 class Shared(NamedTuple):

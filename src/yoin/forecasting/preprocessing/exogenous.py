@@ -46,6 +46,7 @@ class InputEffects(NamedTuple):
     ahead: Floats
     within: Effect  # the same, without the part that comes of inputs far outside their past range
     deviation: Floats  # (windows, horizon): how well it is known, on its own scale
+    is_flag: Bools  # (windows, inputs)
     is_outside: Bools  # (windows, inputs): whether one lies far outside its past at some step
     sizes: InputSizes
     log_slopes: Floats  # (2, windows, inputs): by least squares, and their precisions, for a table to share
@@ -103,6 +104,7 @@ def input_effects(
         ahead=ahead,
         within=effect._replace(ahead=within.sum(axis=2)),
         deviation=raised.sum(axis=2) - effect.ahead,
+        is_flag=regressors.is_flag,
         is_outside=regressors.is_outside,
         sizes=sizes,
         log_slopes=np.stack([log.estimates, log.precisions])[..., :count] * _may_multiply(windows, values)[:, None],
@@ -130,9 +132,20 @@ def _both_fits(
     plain, changed, [logs_adjusted] = np.split(
         _without_seasons(windows, columns, trusted, seasons), [len(regressors.strictness), -1]
     )
-    linear = _fit(windows, plain, values - season.past.sum(axis=0), trusted, regressors.strictness)
+
+    def fitted(design: Design, target: Floats, adjusted: Floats, counted: Bools) -> _Fit:
+        fit = _fit(windows, plain, adjusted, counted, regressors.strictness)
+        if not seasons.any():
+            return fit
+        # A shrunk season is not linear in its series: the target's keeps effects that an input's own does not. So it
+        # is found again without the effects, which is one step of Gauss and Newton's method.
+        slopes = windows.each(fit.slopes)
+        [rest] = _without_seasons(windows, (target - np.vecdot(design.past, slopes))[None], trusted, seasons)
+        return _fit(windows, plain, rest + np.vecdot(plain.T, slopes), counted, regressors.strictness)
+
+    linear = fitted(regressors.linear, values, values - season.past.sum(axis=0), trusted)
     plain[differs] = changed
-    log = _fit(windows, plain, logs_adjusted, is_logged, regressors.strictness)
+    log = fitted(regressors.log, logs, logs_adjusted, is_logged)
     # An error of e in the logarithm is one of e times the value, which makes the two likelihoods comparable.
     log_ratio = log.rows * (linear.log_noise - log.log_noise - windows.mean(logs))
     preference = _IN_A_TABLE if in_a_table else _LOG_PREFERENCE

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Bools, Floats, Ints
-from yoin._base.ragged import ranges, taken
+from yoin._base.ragged import taken
 from yoin.forecasting.preprocessing.batch import Batch
 from yoin.forecasting.preprocessing.calendar.effects import Events
 from yoin.forecasting.preprocessing.effects import Effect
@@ -114,10 +114,9 @@ class Origins:
         """(origins, horizon), from 0 to 1: whether a step has a holiday or a flag that a backtest seldom met."""
         if (known := self.batch.known) is None:
             return np.zeros((len(self), self.horizon))
-        columns = known.inputs if known.days_off is None else np.column_stack([known.inputs, known.days_off])
-        is_set, ends = columns != 0, known.layout.offsets[self.series] + self.ends
-        shares = self.windows.mean(is_set[ranges(ends - self.windows.lengths, self.windows.lengths)])
-        ahead = is_set[ends[:, None] + np.arange(self.horizon)]
+        rows = known.rows_around(self.series, self.ends, self.windows, self.horizon)
+        past, ahead = (known.inputs_and_days_off(part) != 0 for part in rows)
+        shares = self.windows.mean(past)
         return (ahead * (1 - smoothstep(shares, *_RARE_FLAG))[:, None]).max(axis=2, initial=0.0)
 
     def factor_and_offset(self) -> tuple[Floats, Floats]:

@@ -110,9 +110,7 @@ class _Preparation:
         self.events: Events | None = None
 
         if known := batch.known:
-            known_ends = known.layout.offsets[series] + ends
-            self.rows = ranges(known_ends - windows.lengths, windows.lengths)
-            self.rows_ahead = known_ends[:, None] + np.arange(batch.horizon)
+            self.rows, self.rows_ahead = known.rows_around(series, ends, windows, batch.horizon)
             if known.inputs.shape[1]:
                 self.inputs = Inputs(known.inputs[self.rows], known.inputs[self.rows_ahead])
         self.closures = find_closures(windows, self.given, periods, batch.horizon, self._flags())

@@ -39,6 +39,7 @@ class Regressors(NamedTuple):
     strictness: Floats
     flags: Ints  # the inputs that have those two further columns
     units: Floats  # (windows, inputs): what 1 in an input's own column is worth
+    is_flag: Bools  # (windows, inputs): whether it has only ever been 0 or 1
     is_relative: Bools  # (windows, inputs): whether it enters by its logarithm
     is_outside: Bools  # (windows, inputs): whether its future lies far outside its past
 
@@ -80,6 +81,7 @@ def regressors_of(windows: Windows, inputs: Inputs, season: Decomposition) -> Re
         ),
         flags=flags,
         units=units,
+        is_flag=is_flag,
         is_relative=is_positive,
         is_outside=np.asarray(
             ((inputs.ahead < low[:, None] - margin) | (inputs.ahead > high[:, None] + margin)).any(1)

@@ -5,32 +5,28 @@ from dataclasses import replace
 import numpy as np
 
 from yoin._base import Floats
-from yoin._base.ragged import ranges
-from yoin.forecasting.preprocessing.batch import Known
 from yoin.forecasting.preprocessing.effects import Effect
 from yoin.forecasting.preprocessing.evidence import smoothstep
 from yoin.forecasting.preprocessing.exogenous import InputEffects
 from yoin.forecasting.preprocessing.origins import Effects, Origins
+from yoin.forecasting.preprocessing.windows import Windows
 
 _ROUGHER = (1.02, 1.1)  # ratios of the changes from cycle to cycle, between which events go from true to spurious
 
 
 def with_rare_effects(origins: Origins) -> Origins:
-    effects, known = dict(origins.effects.by_name), origins.batch.known
-    if origins.effects.inputs is not None and known is not None:
-        effects["inputs"] = _of_flags_and_extremes(origins, origins.effects.inputs, known)
+    effects = dict(origins.effects.by_name)
+    if origins.effects.inputs is not None:
+        effects["inputs"] = _of_flags_and_extremes(origins.windows, origins.effects.inputs)
     if "events" in effects:
         effects["events"] = _as_far_as_true(origins, effects["events"])
     return replace(origins, effects=Effects(effects))
 
 
-def _of_flags_and_extremes(origins: Origins, inputs: InputEffects, known: Known) -> Effect:
-    windows = origins.windows
-    past = known.inputs[ranges(known.layout.offsets[origins.series] + origins.ends - windows.lengths, windows.lengths)]
-    is_flag = windows.sum((past != 0) & (past != 1)) == 0
+def _of_flags_and_extremes(windows: Windows, inputs: InputEffects) -> Effect:
     of_extremes = inputs.effect.ahead - inputs.within.ahead
-    ahead = np.vecdot(inputs.ahead, is_flag[:, None]) + of_extremes
-    return inputs.effect._replace(past=np.vecdot(inputs.past, windows.each(is_flag)), ahead=ahead)
+    ahead = np.vecdot(inputs.ahead, inputs.is_flag[:, None]) + of_extremes
+    return inputs.effect._replace(past=np.vecdot(inputs.past, windows.each(inputs.is_flag)), ahead=ahead)
 
 
 def _as_far_as_true(origins: Origins, events: Effect) -> Effect:

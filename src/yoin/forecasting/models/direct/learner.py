@@ -9,7 +9,7 @@ from yoin.forecasting.models.direct.effects import with_rare_effects
 from yoin.forecasting.models.direct.examples import Examples, drawn_examples
 from yoin.forecasting.models.direct.features import FeatureMap
 from yoin.forecasting.models.direct.pools import Pool, pools_of
-from yoin.forecasting.models.direct.readout import Readout, fit_readout
+from yoin.forecasting.models.direct.readout import QuantileReadout, fit_readout
 from yoin.forecasting.preprocessing.evidence import smoothstep
 from yoin.forecasting.preprocessing.origins import Origins
 
@@ -77,7 +77,9 @@ def _pool_forecast(pool: Pool, horizon: int, scores: Floats, seed: int) -> Direc
     return found
 
 
-def _predicted(readout: Readout, feature_map: FeatureMap, count: int, columns: Ints, horizon: int) -> DirectForecast:
+def _predicted(
+    readout: QuantileReadout, feature_map: FeatureMap, count: int, columns: Ints, horizon: int
+) -> DirectForecast:
     """(series, columns, horizon, ...)."""
     shape = count, len(columns), horizon
     series, origins, steps = np.indices(shape).reshape(3, -1)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from yoin._base import Floats, Ints, Singles
-from yoin.forecasting.models.drives import inputs_and_days_off
 from yoin.forecasting.models.stitching import Stitching, stitching
 from yoin.forecasting.preprocessing.origins import Origins
 
@@ -108,7 +107,7 @@ def _inputs(origins: Origins, series: Ints, histories: list[Stitching], width: i
         return tables.astype(np.float32)
     for place, (own, history) in enumerate(zip(series, histories, strict=True)):
         rows = known.layout.offsets[own] + history.start + np.arange(len(history.rows) + origins.horizon)
-        tables[:, place, -len(rows) :] = inputs_and_days_off(known, rows).T
+        tables[:, place, -len(rows) :] = known.inputs_and_days_off(rows).T
     past = tables[..., : first_origin + 1]
     low, high = np.nanmin(past, axis=2, keepdims=True), np.nanmax(past, axis=2, keepdims=True)
     tables = tables.clip(low - _NEAR * (high - low), high + _NEAR * (high - low))

@@ -32,7 +32,7 @@ _STORMIER, _RARE = 1.5, 0.005  # trust is halved where only this share of the ex
 _OUTERMOST = 2.01  # the normal score beyond which too few residuals lie for a regression
 
 
-class Readout(NamedTuple):
+class QuantileReadout(NamedTuple):
     pairs: tuple[Ints, Ints]  # the departure and the gate of each product
     weights: Singles
     own_weights: Singles  # (series, departures)
@@ -58,7 +58,7 @@ class Readout(NamedTuple):
 
 def fit_readout(
     features: Features, examples: Examples, outcomes: Singles, shape: tuple[int, int], scores: Floats
-) -> Readout:
+) -> QuantileReadout:
     """`examples` are in order of time, from so many series and rows as `shape` says. The middle score must be zero."""
     targets = ((outcomes - features.reference) / features.scale).clip(-_LIMIT, _LIMIT)
     importance = (features.calmness**-_SCALE_POWER * examples.steps**_STEP_POWER).astype(np.float32)
@@ -84,7 +84,7 @@ def fit_readout(
     spreads = _spread_weights(spread_design, residuals, importance, penalties, scores)
     expected = np.abs(np.sign(scores).astype(np.float32) @ spreads @ spread_design)
     widths = _widths(residuals, expected, examples.series, series_count)
-    return Readout(pairs, weights, own_weights, spreads, widths, np.sort(features.calmness))
+    return QuantileReadout(pairs, weights, own_weights, spreads, widths, np.sort(features.calmness))
 
 
 def _design(features: Features, pairs: tuple[Ints, Ints] | None) -> Singles:

@@ -89,6 +89,8 @@ def _tables(data: Any) -> list[Any]:
 def _read_table(data: Any, columns: Columns, options: ParseOptions) -> tuple[list[UserEvent], list[str]]:
     table = side_table("events", data)
     frame = table.frame
+    if frame.shape == (0, 0):  # an empty list of records has no header
+        return [], []
     ids = [first_present(frame, [[id]]) for id in columns.ids]
     rest = frame.drop(columns=[name for found in ids for name in found])
     names, dates, ends, series = (

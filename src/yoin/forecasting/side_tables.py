@@ -11,6 +11,8 @@ import pandas as pd
 from yoin._base import Ints
 from yoin.errors import InputError, option, setting
 from yoin.io.columns import matching_columns
+from yoin.io.grids.headers import column_names
+from yoin.io.grids.layout import LoneLineError
 from yoin.io.tables import Table, read_table
 from yoin.io.text import inert
 from yoin.timeseries.layout.frames import as_frame, as_pandas
@@ -27,8 +29,12 @@ def naming_table(parameter: str) -> Iterator[None]:
 
 
 def side_file(parameter: str, path: Path | None, keeps_totals: bool = False) -> Table | None:
+    """A header alone is a table with no rows, as a job writes in a week that has none."""
     with naming_table(parameter):
-        return None if path is None else read_table(path, keeps_totals=keeps_totals)
+        try:
+            return None if path is None else read_table(path, keeps_totals=keeps_totals)
+        except LoneLineError as line:
+            return Table(pd.DataFrame(columns=column_names(line.cells), dtype=object), [])
 
 
 def side_table(parameter: str, data: Any) -> Table:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from yoin.errors import InputError
 from yoin.io import limits
+from yoin.io.columns import listed
 
 _ENVELOPE_ITEMS = 2  # a list so short holds a reply's parts, such as its paging and its rows
 
@@ -31,7 +32,10 @@ def read_records(text: str) -> pd.DataFrame:
         raise
     except (ValueError, TypeError, AttributeError, RecursionError):
         raise InputError('The JSON holds no table: give records, as in [{"date": ..., "value": ...}, ...].') from None
-    return frame.drop(columns=_nested(frame)).rename(columns=lambda name: str(name) or "column 1")
+    nested = _nested(frame)
+    if nested and len(nested) == frame.shape[1]:
+        raise InputError(f"The JSON holds a table in each of {listed(nested)}: keep one table in the file.")
+    return frame.drop(columns=nested).rename(columns=lambda name: str(name) or "column 1")
 
 
 def _nested(frame: pd.DataFrame) -> list[Any]:
@@ -48,8 +52,9 @@ def _table_in(node: Any, parent: dict[str, Any]) -> pd.DataFrame:
         return _table_in(largest, {})
     frame = _frame(node)
     # pandas' "split" layout has the names and the row labels beside the data.
-    if [type(name) for name in parent.get("columns", [])] == [str] * frame.shape[1] and isinstance(node[0], list):
-        frame.columns = parent["columns"]
+    names = parent.get("columns", [])
+    if names and [type(name) for name in names] == [str] * frame.shape[1] and isinstance(node[0], list):
+        frame.columns = names
     return _labelled(frame, parent.get("index", []))
 
 

@@ -12,10 +12,19 @@ from yoin.io.grids.rows import CLASSIFIED_COLUMNS, RowClassifier, Vocabulary
 
 _MAX_NOTES = 200  # lines below the table: official statistics may have a footnote for each country
 _MAX_STACKED = 3  # further rows of a header, above it and below it, as for a group, a name and a unit
+_NO_DATA = "The input has no rows of data: give a table with a column of values."
 
 
 class ExtraCellsError(InputError):
     """A row has more cells than the header, perhaps because the separator was mistaken."""
+
+
+class LoneLineError(InputError):
+    """The input is one line of words, which may be the header of a table that has no rows."""
+
+    def __init__(self, cells: list[str]) -> None:
+        super().__init__(_NO_DATA)
+        self.cells = cells
 
 
 def find_table(grid: Grid, vocabulary: Vocabulary) -> tuple[pd.DataFrame, list[str], list[str]]:
@@ -24,8 +33,10 @@ def find_table(grid: Grid, vocabulary: Vocabulary) -> tuple[pd.DataFrame, list[s
     if not any(map(any, sample)):
         raise InputError("The input is empty: give a table with a column of values.")
     classifier = RowClassifier(sample, vocabulary)
-    if not classifier.valued and (len(classifier.used) < 2 or len(sample) < 2):
-        raise InputError("The input has no rows of data: give a table with a column of values.")
+    if not classifier.valued and len(sample) < 2:
+        raise LoneLineError(sample[0])
+    if not classifier.valued and len(classifier.used) < 2:
+        raise InputError(_NO_DATA)
     place, first = find_header(sample, classifier, vocabulary.names)
     only_header = InputError("The input has a header but no rows of data.")
     if first == len(sample):

@@ -91,6 +91,8 @@ def choose_columns(
     frame: pd.DataFrame, *, time: Any, target: Any, id: Any, inputs: Any, observed: Any = None
 ) -> Columns:
     """Take the columns that are named, and find the others where there is one sensible choice."""
+    if not len(frame):
+        raise InputError("There are no rows to forecast from.")
     by_steps = asks_for_steps(frame, time)
     times, targets, ids, known, past = (
         [find_column(frame, name) for name in given_names(frame, names)]

@@ -28,6 +28,8 @@ def read_changes(
     """With notes on reading it. Rows for the series that `failed` are left out, so that the others go on."""
     table = side_table("adjust", data)
     frame = table.frame
+    if frame.shape == (0, 0):  # an empty list of records has no header
+        return [], []
     times = [*first_present(frame, [["from"]]), *first_present(frame, [["to"]])]
     amounts = {name: first_present(frame, [[name]]) for name in ("factor", "value")}
     with naming_table("adjust"):

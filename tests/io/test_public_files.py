@@ -75,9 +75,10 @@ class TestWorkbooks:
         assert_series(found, pd.date_range("2024-01-01 01:00", periods=96, freq="h"))
 
 
-def test_mmwr_weeks_are_known_by_their_name():
+@pytest.mark.parametrize("names", ["MMWR Year,MMWR Week", "Current MMWR Year,MMWR WEEK", "mmwryear,mmwrweek"])
+def test_mmwr_weeks_are_known_by_their_name(names):
     sundays = pd.date_range("2026-01-04", periods=60, freq="7D")  # their 2026 has 52 weeks, and ISO's has 53
-    text = lines("MMWR Year,MMWR Week,cases", lambda t, v: f"{2026 + t // 52},{t % 52 + 1},{v}", range(60))
+    text = lines(f"{names},cases", lambda t, v: f"{2026 + t // 52},{t % 52 + 1},{v}", range(60))
     assert_series(read(text), sundays)
 
 
@@ -161,3 +162,16 @@ def test_such_a_frequency_is_saved(freq, tmp_path):
     y = pd.Series(VALUES[:30], DAYS)
     yoin.save(yoin.Forecaster(freq=freq).fit(y[:29]), tmp_path / "m")
     assert yoin.load(tmp_path / "m").update(y[29:]).forecast()["time"][0] == pd.Timestamp("2024-01-31")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[]", "no rows"),
+        ('{"data": []}', "no rows"),
+        ('{"prices": [[1, 5], [2, 6], [3, 7]], "volumes": [[1, 9], [2, 8], [3, 9]]}', "in each of prices, volumes"),
+    ],
+)
+def test_a_reply_with_no_table_or_with_two_is_refused_for_that(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)

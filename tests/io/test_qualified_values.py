@@ -59,6 +59,17 @@ class TestMixedMeasures:
         with pytest.raises(InputError, match=rf"differ in {name} \(usd, jpy\).*id='{name}'.*where=\{{'{name}': 'usd'"):
             values(self.TABLE.rename(columns={"currency": name}), aggregates=True)
 
+    @pytest.mark.parametrize("target", ["Unit price", "base_price", "order count value"])
+    def test_nor_is_money_whose_name_has_the_word_of_a_count(self, target):
+        with pytest.raises(InputError, match="differ in currency"):
+            values(self.TABLE.rename(columns={"amount": target}), aggregates=True)
+
+    def test_nor_are_numbered_currencies_though_a_rate_may_differ(self):
+        table = self.TABLE.assign(currency=self.TABLE["currency"].map({"usd": 840, "jpy": 392}))
+        with pytest.raises(InputError, match=r"differ in CurrencyID \(840, 392\)"):
+            values(table.rename(columns={"currency": "CurrencyID"}), aggregates=True, target="amount")
+        assert len(values(table.rename(columns={"currency": "currency_rate"}), aggregates=True, target="amount")) == 400
+
     def test_nor_are_several_units(self):
         table = self.TABLE.rename(columns={"amount": "qty", "currency": "UoM"}).replace({"usd": "kg", "jpy": "lb"})
         with pytest.raises(InputError, match=r"differ in UoM \(kg, lb\)"):
@@ -106,8 +117,22 @@ class TestInvalidRows:
         with pytest.raises(InputError, match="kWh is 0 in 1 row"):
             values(self.TABLE[-1:])
 
-    def test_true_zeros_do_not(self):
-        assert len(values(self.TABLE.replace({"valid": "open", "invalid": "closed"}))) == 960
+    @pytest.mark.parametrize(
+        ("name", "good", "bad"),
+        [("quality", "Good", "BadNotConnected"), ("status", "no error", "SENSOR_ERROR"), ("reading_valid", 1, 0)],
+    )
+    def test_so_does_a_mark_among_other_words(self, name, good, bad):
+        table = self.TABLE[["time", "kWh"]].assign(**{name: self.TABLE["status"].map({"valid": good, "invalid": bad})})
+        with pytest.raises(InputError, match=f"kWh is 0 in 40 row.*whose {name} is {bad}"):
+            values(table, target="kWh")
+
+    @pytest.mark.parametrize("word", ["closed", "no errors", "no fault", "error-free"])
+    def test_true_zeros_do_not(self, word):
+        assert len(values(self.TABLE.replace({"valid": "open", "invalid": word}))) == 960
+
+    def test_nor_does_a_remark_that_explains_them(self):
+        table = self.TABLE.replace({"valid": "none", "invalid": "bad weather"}).rename(columns={"status": "remark"})
+        assert len(values(table)) == 960
 
 
 class TestWhere:

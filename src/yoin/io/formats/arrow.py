@@ -87,6 +87,10 @@ def read_parquet(content: bytes, choose: Chooser | None) -> pd.DataFrame:
             needed = choose(loaded(names, _FIRST_ROWS))
             names = [name for name in names if name in needed or name.startswith("__index")]
         return loaded(names, count)
+    except pa.ArrowNotImplementedError as error:
+        raise InputError(
+            f"The Parquet file has something that yoin cannot read ({error}): write it with plainer types."
+        ) from error
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The input is a damaged Parquet file ({error}): copy or write it again.") from error
 

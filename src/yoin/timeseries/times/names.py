@@ -26,7 +26,7 @@ _PARTS = {
     "second": r"ss|sec|second|秒",
 }
 _QUALIFIERS = re.compile(
-    r"\(.*\)|\b(iso|mmwr|epi|calendar|fiscal|financial|settlement|trading|delivery|report(ing)?|order|sales?|ref|opr"
+    r"\(.*\)|^(iso|mmwr|epi)|\b(iso|mmwr|epi|current|calendar|fiscal|financial|settlement|trading|delivery|report(ing)?|order|sales?|ref|opr"
     r"|number|num|no|nr|name|id|code|of( the)? (year|month|week|day))\b|[.#]$"
 )
 

@@ -83,7 +83,7 @@ def calibrated(errors):
     errors = errors.reshape(1, 400, -1)
     terms = calibration.error_terms(errors, SCORES, np.ones_like(errors), np.ones_like(errors))
     seen = np.ones((1, errors.shape[2], 1, 400))
-    return calibration.rolling_calibration(terms, seen, np.full((1, 1), 400.0)).applied(SCORES[None]).ravel()
+    return calibration.rolling_calibration(terms, seen, np.full((1, 1), 400.0), 1.0).applied(SCORES[None]).ravel()
 
 
 def test_calibration_finds_the_errors_size():

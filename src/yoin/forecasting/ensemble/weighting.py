@@ -108,7 +108,10 @@ class RollingWeighting:
         tie, counts = _TIE * median_sums + _TINY, self._seen.sum(axis=3, keepdims=True)
         ratios = np.log(sums + tie) - np.log(median_sums + tie)
         penalties = self._power[..., None] * _mean_over_steps(ratios, counts)
-        weights = WEIGHT_KNOTS.interpolation(penalties.shape[2], paths.shape[2]) @ special.softmax(-penalties, axis=3)
+        # The end of the series is taken to have the candidates of the last origin.
+        is_missing = np.isnan(np.concatenate([paths[:, :, :1], paths[:, -1:, :1]], axis=1))
+        weights = special.softmax(-np.where(is_missing, 1e300, penalties), axis=3)
+        weights = WEIGHT_KNOTS.interpolation(penalties.shape[2], paths.shape[2]) @ weights
         self._hindsight = np.vecdot(weights.swapaxes(1, 2), sums)
         self._last_penalties = np.zeros((len(paths), penalties.shape[2], len(NAMES)))
         self._last_penalties[..., in_use] = penalties[:, -1]

@@ -29,9 +29,11 @@ class AutocorrelatedRegression:
         correlation = np.ones((len(grams), 1, 1))
         for _ in range(_CORRELATION_ROUNDS):
             self._gram = now - correlation * (mixed + mixed.mT) + correlation**2 * before
+            self.correlation = correlation[:, 0]
             to_errors = np.append(-self._solved(self._vague)[0], np.ones((len(grams), 1)), axis=1)[:, None]
             lagged, squares = (to_errors @ products @ to_errors.mT for products in (mixed, before))
             correlation = np.clip(lagged / (np.abs(squares) + 1e-12), 0, 1)
+        self.to_errors = to_errors[:, 0]  # a row of the table times this is its error
         varying = (self._gram.diagonal(axis1=1, axis2=2)[:, 1:-1] > 0).sum(axis=1)
         degrees = self.rows - varying - 1
         squares = np.abs(to_errors @ self._gram @ to_errors.mT)[:, 0, 0] + 1e-14 * (self.rows + 1)

@@ -26,6 +26,7 @@ _LOG_PREFERENCE, _IN_A_TABLE = 1.0, 5.0  # in log-likelihood; only effects that 
 _NOT_POSITIVE = (0.1, 0.3)  # with these shares of such rows, a regression on the others starts to mislead, and fails
 _LOWEST_RATE = 0.1  # of the level: an amount that is written as a factor leaves at least this
 _PRIOR_SALES = 4  # a few sales say little about an input, however well it fits them
+_PRIOR_ROWS = 10  # so many rows of a flag tell their own noise about as well as the other rows do
 _DOUBT_BEYOND, _DOUBT_HELD_BACK = 0.3, 0.6  # deviations, as shares of those parts of an effect: heuristics
 
 
@@ -59,6 +60,7 @@ class _Fit(NamedTuple):
     covariances: Floats  # (windows, columns, columns): of those
     estimates: Floats  # by least squares
     precisions: Floats
+    variance_factors: Floats  # for noise that is larger or smaller where the column is large
     log_noise: Floats  # (windows,): the log of the errors' deviation
     rows: Floats
 
@@ -168,9 +170,26 @@ def _fit(windows: Windows, columns: Floats, target: Floats, trusted: Bools, stri
         covariances=covariances * restoring[:, None] * restoring[..., None],
         estimates=estimates * restoring,
         precisions=np.divide(precisions, restoring**2, out=np.zeros_like(restoring), where=restoring > 1e-50),
+        variance_factors=_variance_factors(windows, table, trusted, regression),
         log_noise=np.log(regression.noise) / 2 + np.log(size),
         rows=regression.rows,
     )
+
+
+def _variance_factors(windows: Windows, table: Floats, trusted: Bools, regression: AutocorrelatedRegression) -> Floats:
+    """White's variance of each slope over the usual one: sum x^2 e^2 / (sum x^2 mean e^2), shrunk to 1 for few rows.
+
+    Sales in a promotion seldom have the noise of the other rows, whether as amounts or as shares.
+    """
+    is_paired = trusted & np.roll(trusted, 1) & (windows.positions > 0)
+    whitened = (table - windows.each(regression.correlation) * np.roll(table, 1, axis=0)) * is_paired[:, None]
+    errors, squares = np.vecdot(whitened, windows.each(regression.to_errors))[:, None] ** 2, whitened[:, 1:-2] ** 2
+    totals, noise = windows.sum(squares), windows.sum(errors) / np.maximum(windows.sum(is_paired), 1)[:, None]
+    factors, rows = (
+        windows.sum(squares * errors) / (totals * noise + 1e-300),
+        totals**2 / (windows.sum(squares**2) + 1e-300),
+    )
+    return 1 + (factors - 1) * rows / (rows + _PRIOR_ROWS)
 
 
 def _without_seasons(windows: Windows, columns: Floats, trusted: Bools, seasons: Floats) -> Floats:
@@ -226,7 +245,7 @@ def _sizes(
     is_log, count, flags = (of_log > 0.5)[:, None], regressors.units.shape[1], regressors.flags
     slopes, precisions = (
         np.where(is_log, log.slopes, linear.slopes),
-        np.where(is_log, log.precisions, linear.precisions),
+        np.where(is_log, log.precisions / log.variance_factors, linear.precisions / linear.variance_factors),
     )
     errors = np.divide(1, np.sqrt(precisions), out=np.full_like(slopes, np.inf), where=precisions > 1e-300)
     is_converted = multiplies[:, None] & ~is_log

@@ -180,3 +180,16 @@ def test_the_horizon_hardly_changes_the_first_step_with_observed_inputs(seed):
         Forecaster(horizon=steps).fit(table, observed="visits").forecast()["forecast"][0] for steps in (1, 100)
     )
     assert long == pytest.approx(short, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("ending", "level"),
+    [([10, 10, 10, 10, 10, -90, 10], 110), ([0, 0, 0, 0, 0, -90, -15], 100)],
+    ids=["within a slight rise", "mostly undone"],
+)
+def test_a_spike_is_set_aside_whatever_smaller_moves_lie_around_it(ending, level):
+    values = 100 + np.random.default_rng(0).standard_normal(300)
+    values[-7:] += ending
+    results = Forecaster(horizon=5).fit(values).results()
+    assert "Set aside 1 outlier(s): 299." in results.series[0].notes
+    np.testing.assert_allclose(results.table()["forecast"], level, rtol=0.04)

@@ -99,8 +99,12 @@ def excursions(surprises, jump_unit, depth_unit, longest, periods):
         echo = max([0, *(surprises[at] / jump for p in periods for at in (row - p, row + p) if p and 0 < at < rows)])
         departures = np.cumsum(surprises[row : row + longest + 1])
         depths = np.maximum.accumulate(np.abs(departures))
-        is_back = (np.abs(departures) < least) & ((np.abs(departures) < 0.3 * depths) | (departures * jump < 0))
+        is_back = (np.abs(departures) < 0.3 * depths) | ((np.abs(departures) < least) & (departures * jump < 0))
         length = is_back.argmax() if is_back.any() else len(departures)
+        following = np.abs(surprises[row + 1 : row + length + 1])
+        if (dwarfs := following > 3 * depths[: len(following)]).any():
+            row += 1 + dwarfs.argmax()
+            continue
         is_open = row + length == rows
         size = depths[-1] if is_open and length <= 7 else abs(jump)
         weight = np.interp(abs(jump) / jump_unit, [3, 5], [0, 1]) * np.interp(size / depth_unit, [0.6, 1], [0, 1])

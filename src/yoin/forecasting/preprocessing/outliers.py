@@ -22,6 +22,7 @@ _RECURS = (0.25, 0.55)  # a jump of this share of its height, one season away, m
 _SEVERAL = (1.0, 4.0)  # so many excursions are no accident, and will come again
 _FREQUENT = (0.03, 0.08)  # in this share of the rows, they are left in for the candidates to see
 _ABRUPT = 0.5  # a smooth swell, however steep, is no jump: the change before one is less than this share of it
+_DWARFS = 3.0  # times the depth so far: such a jump is no part of a slight excursion, and starts its own
 _WEEK = 7  # a holiday week sinks by steps, so a last excursion of so few rows counts by its depth, not its first jump
 _RETURNED = 0.3  # of its depth: so near to the old level, an excursion is over
 _SETTLED = 0.9  # a last jump that is this likely to last another row is left to the candidates to follow
@@ -130,12 +131,15 @@ def _excursions(
                         echo = max(echo, surprises[other] / jump)
 
             end, departure, depth = row + 1, jump, abs(jump)
-            while end < stop and end - row <= longest[window]:
+            while end < stop and end - row <= longest[window] and abs(surprises[end]) <= _DWARFS * depth:
                 departure += surprises[end]
                 depth = max(depth, abs(departure))
-                if abs(departure) < least and (abs(departure) < _RETURNED * depth or departure * jump < 0):
+                if abs(departure) < _RETURNED * depth or (abs(departure) < least and departure * jump < 0):
                     break
                 end += 1
+            if end < stop and abs(surprises[end]) > _DWARFS * depth:
+                row = end
+                continue
             size = depth if end == stop and end - row <= _WEEK else abs(jump)
             weight = _rising(abs(jump) / jump_units[window], _JUMP) * _rising(size / depth_units[window], _DEPTH)
             weight *= 1 - _rising(echo, _RECURS)

@@ -9,6 +9,8 @@ from yoin import NVAR, ESNRegressor, ExcitatoryInhibitory, Reservoir
 from yoin.datasets import narma
 from yoin.linear.folds import left_out_ridges
 from yoin.metrics import nrmse
+from yoin.reservoir.search.drift import drifting
+from yoin.reservoir.search.task import Task
 
 
 def smooth_noise(rows, cutoff, seed):
@@ -161,9 +163,30 @@ def test_noisy_sines_are_still_followed_when_they_drift_or_stop(seed):
         return np.sin(time / 8) + 0.5 * np.sin(time / 2.1)
 
     model = ESNRegressor(random_state=seed).fit((sines(time) + noise)[:1200])
-    for clean, limit in ((sines(time + 1e-4 * late**2), 0.5), (sines(time) * (late < 300), 0.3)):
+    quicker, higher, stopped = sines(time + 1e-4 * late**2), sines(time) + late / 400, sines(time) * (late < 300)
+    for clean, limit in ((sines(time), 0.24), (quicker, 0.5), (higher, 0.3), (stopped, 0.3)):
         errors = model.predict((clean + noise)[1199:-1], model.state_) - (clean + noise)[1200:]
         assert np.sqrt(np.mean(errors**2)) < limit
+
+
+def test_columns_in_other_units_and_order_each_follow_a_drift_of_their_level():
+    time, noise = np.arange(1800)[:, None], 0.2 * np.random.default_rng(0).standard_normal((1800, 3))
+    units, order = np.array([1.0, 50.0, 0.01]), [1, 2, 0]
+    x = 7 + units * (np.sin(time / [8, 3, 5]) + noise + np.maximum(time - 1200, 0) / [400, -400, 600])
+    model = ESNRegressor().fit(x[:1199], x[1:1200, order])
+    errors = (model.predict(x[1199:-1], model.state_) - x[1200:, order]) / units[order]
+    assert np.sqrt(np.mean(errors**2, axis=0)).max() < 0.5
+
+
+def test_a_drifting_copy_is_a_series_of_its_own_whose_known_columns_only_keep_pace():
+    time = np.arange(1000.0)
+    rows = np.column_stack([time, np.sin(time / 3)])
+    copy = drifting(Task([rows], [rows[:, 1:]], np.array([-1, 0]), 0))
+    [moved], [targets] = copy.inputs, copy.targets
+    np.testing.assert_array_equal(targets[:-2, 0], moved[1:-1, 1])
+    assert np.isnan(targets[-1, 0])
+    np.testing.assert_allclose(np.percentile(np.diff(moved[:-1, 0]), [0, 100]), [0.8, 1.2], atol=1e-3)
+    assert moved[:, 1].min() < -2 < 2 < moved[:, 1].max()
 
 
 def test_a_loop_on_measured_chaos_survives_float32():

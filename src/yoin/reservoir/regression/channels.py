@@ -25,6 +25,12 @@ class Channels(NamedTuple):
         fed = self.sources >= 0
         return [(rows[:, self.sources[fed]] - self.centre[fed]) / self.scale[fed] for rows in targets]
 
+    def as_targets(self, next_values: list[Floats]) -> list[Floats]:
+        """The inverse of `next_values`, where each output is a channel's source."""
+        fed = self.sources >= 0
+        order = np.argsort(self.sources[fed])
+        return [(rows * self.scale[fed] + self.centre[fed])[:, order] for rows in next_values]
+
 
 def input_channels(columns: ColumnRoles, rows: TrainingRows, standardise: bool) -> Channels:
     centre, scale = scaling_of(np.concatenate(rows.inputs), standardise)

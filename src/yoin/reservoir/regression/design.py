@@ -8,6 +8,7 @@ from yoin._base import Floats, Ints
 from yoin.errors import InputError
 from yoin.linear.ridge import StreamingRidge
 from yoin.linear.rls import RecursiveRidge
+from yoin.reservoir.kernels.stack import Stack
 from yoin.reservoir.kernels.washout import LONGEST, LONGEST_SHARE, forgetting_time
 from yoin.reservoir.layers.layer import Layer
 from yoin.reservoir.layers.stacking import fitted_layers, stack_of
@@ -17,8 +18,8 @@ from yoin.reservoir.regression.columns import ColumnRoles, TrainingRows
 from yoin.reservoir.regression.feedback import resting_state
 from yoin.reservoir.regression.options import Options
 from yoin.reservoir.regression.training import Sums
-from yoin.reservoir.regression.tuning import tuned
-from yoin.reservoir.search.noise import noise_scales
+from yoin.reservoir.regression.tuning import DriftingRows, tuned
+from yoin.reservoir.search.noise import noise_scales, with_noise
 
 # A readout with a ridge of q for each row moves by at most about 1 / sqrt(q) target deviations for a unit of state. So
 # what is left of the start no longer shows once it is this share of sqrt(q).
@@ -31,7 +32,7 @@ class NetworkDesign(NamedTuple):
     chosen: dict[str, Any]  # by the search, if there was one
     errors: dict[str, float]  # that it found on held-out rows
     noise_scales: Floats
-    sums: Sums  # of no rows yet
+    sums: Sums  # of none of the given rows yet
     washout: int
     reach: int  # the age up to which a state that started from zero may need a start-up readout
 
@@ -39,7 +40,7 @@ class NetworkDesign(NamedTuple):
 def design(options: Options, columns: ColumnRoles, rows: TrainingRows) -> NetworkDesign:
     if options.washout is not None:
         washouts(rows.inputs, options.washout, is_automatic=False)  # refuse before the search
-    layers, channels, passthrough, chosen, errors, is_loop = tuned(
+    layers, channels, passthrough, chosen, errors, is_loop, drift = tuned(
         options, columns, input_channels(columns, rows, options.scale), rows
     )
     layers = fitted_layers(layers, channels.sequences)
@@ -70,7 +71,21 @@ def design(options: Options, columns: ColumnRoles, rows: TrainingRows) -> Networ
         washout += rest is not None  # the output that the first row feeds back is a guess, as its state is
     sources = channels.sources if rest is None else np.full(len(channels.sources), -1)  # a plant's inputs get noise too
     noise = noise_scales(readout["noise"], channels.sequences, sources)
+    if drift is not None:
+        assert isinstance(sums, StreamingRidge)
+        noisy = with_noise(drift.sequences, noise, options.noise_seed)
+        _add_drifting_rows(sums, stack, drift._replace(sequences=noisy), washout)
     return NetworkDesign(layers, network, chosen, errors, noise, sums, washout, reach if rest is None else 0)
+
+
+def _add_drifting_rows(sums: StreamingRidge, stack: Stack, drift: DriftingRows, washout: int) -> None:
+    skipped = washouts(drift.sequences, washout, is_automatic=True)
+    is_settled = np.concatenate(
+        [np.arange(len(rows)) >= first for rows, first in zip(drift.sequences, skipped, strict=True)]
+    )
+    targets = np.concatenate(drift.targets)
+    kept = np.flatnonzero(is_settled & ~np.isnan(targets).any(axis=1))
+    sums.add(stack.states(drift.sequences)[kept], targets[kept], np.full(len(kept), drift.weight))
 
 
 def washouts(sequences: list[Floats], washout: int, is_automatic: bool) -> Ints:

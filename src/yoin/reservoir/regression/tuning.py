@@ -13,6 +13,7 @@ from yoin.reservoir.regression.channels import Channels, with_feedback
 from yoin.reservoir.regression.columns import ColumnRoles, TrainingRows
 from yoin.reservoir.regression.next_rows import is_one_step_ahead
 from yoin.reservoir.regression.options import Options
+from yoin.reservoir.search.drift import drifting
 from yoin.reservoir.search.family import Family
 from yoin.reservoir.search.hyperparameters import Choice, Linear
 from yoin.reservoir.search.loop_search import search_loops
@@ -23,6 +24,14 @@ from yoin.reservoir.search.task import Task
 _MAX_FED_BACK = 32  # outputs. More are seldom a plant's state, and would cost more than the reservoir's own weights
 
 
+class DriftingRows(NamedTuple):
+    """A drifting copy of the rows, from which the readout learns as well."""
+
+    sequences: list[Floats]  # scaled
+    targets: list[Floats]  # unscaled
+    weight: float  # of each row
+
+
 class Tuned(NamedTuple):
     layers: list[Layer]  # unfitted
     channels: Channels
@@ -30,6 +39,7 @@ class Tuned(NamedTuple):
     settings: dict[str, Any]  # what the search chose, if there was one
     errors: dict[str, float]  # as `Choice` has them
     is_loop: bool  # whether the targets are X's next rows
+    drift: DriftingRows | None = None
 
 
 def tuned(options: Options, columns: ColumnRoles, channels: Channels, rows: TrainingRows) -> Tuned:
@@ -55,9 +65,9 @@ def tuned(options: Options, columns: ColumnRoles, channels: Channels, rows: Trai
     best = choice.best
     passthrough = options.passthrough and not isinstance(best, Linear)
     settings = _described(choice, family)
-    return Tuned(
-        family.layers(best), widest if best.feedback else channels, passthrough, settings, choice.errors, is_loop
-    )
+    drift = _drifting_rows(options, channels, rows, choice.drift_weight) if choice.drift_weight else None
+    channels = widest if best.feedback else channels
+    return Tuned(family.layers(best), channels, passthrough, settings, choice.errors, is_loop, drift)
 
 
 def _is_closed_loop(columns: ColumnRoles, channels: Channels, rows: TrainingRows) -> bool:
@@ -88,12 +98,27 @@ def _size(values: Floats) -> float:
     return float(np.hypot(*centre_and_scale(values)).max())
 
 
-def _for_a_loop(family: Family, options: Options, channels: Channels, rows: TrainingRows) -> Choice | None:
+def _loop_task(options: Options, channels: Channels, rows: TrainingRows) -> Task:
     is_fed = channels.sources >= 0
     sources = np.where(is_fed, np.cumsum(is_fed) - 1, -1)
-    task = Task(channels.sequences, channels.next_values(rows.targets), sources, options.noise_seed, options.washout)
+    return Task(channels.sequences, channels.next_values(rows.targets), sources, options.noise_seed, options.washout)
+
+
+def _for_a_loop(family: Family, options: Options, channels: Channels, rows: TrainingRows) -> Choice | None:
+    task = _loop_task(options, channels, rows)
     best = search_loops(family, task, options.fixed)
-    return best and made_robust(best, family, task, options.fixed, may_be_linear=options.is_default)
+    # Recursive least squares takes no weights, and the copy has no values for an output that is not fed back.
+    can_learn = options.forgetting is None and task.targets[0].shape[1] == rows.targets[0].shape[1]
+    return best and made_robust(best, family, task, options.fixed, options.is_default, options.is_default and can_learn)
+
+
+def _drifting_rows(options: Options, channels: Channels, rows: TrainingRows, weight: float) -> DriftingRows:
+    """From the search's sample, so the weight grows to stand for all rows."""
+    task = _loop_task(options, channels, rows)
+    sample = task.sample()
+    copy = drifting(sample)
+    weight *= task.trusted().sum() / sample.trusted().sum()
+    return DriftingRows(copy.inputs, channels.as_targets(copy.targets), weight)
 
 
 def _for_a_simulation(family: Family, options: Options, channels: Channels, rows: TrainingRows) -> Choice | None:

@@ -54,6 +54,7 @@ Candidate = Hyperparameters | Linear
 class Choice(NamedTuple):
     best: Candidate
     errors: dict[str, float]  # on held-out rows, of the best "reservoir" and the best "linear" model
+    drift_weight: float = 0.0  # of a drifting copy of the rows, from which the readout is to learn as well
 
 
 def tidy(value: float) -> float:

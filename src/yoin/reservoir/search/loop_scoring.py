@@ -1,5 +1,6 @@
 """How well a candidate continues a series by itself, in closed loops on rows that its readout has not seen."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,14 @@ class OneStep(NamedTuple):
     error: float  # the root mean square
     median_error: float
     rounding: float  # what float32 would add: eps sqrt(sum of w^2 mean r^2), over the units
+
+
+class UnderDrift(NamedTuple):
+    """A readout's root mean square errors on the held-out rows, in the targets' standard deviations."""
+
+    steady: float  # one step ahead
+    drifting: float  # one step ahead, on the drifting copy
+    in_loops: float  # the geometric mean over the steps ahead
 
 
 class LoopScorer:
@@ -108,6 +117,33 @@ class LoopScorer:
             found.append(OneStep(*map(float, measures)))
         return found
 
+    def under_drift(
+        self, stack: Stack, noise: float, ridge: float | str, drifted: "LoopScorer", weights: tuple[float, ...]
+    ) -> list[UnderDrift]:
+        """For a readout that also learns, at each of the `weights`, from the drifting copy that `drifted` scores."""
+        settled, states = self._settled(stack), self._states(stack, noise, ~self._held_out)
+        own = StreamingRidge(ridge, states.shape[1], len(self._scale))
+        own.add(states[settled & ~self._held_out], self._targets[settled & ~self._held_out])
+        usable, moved = drifted._settled(stack), drifted._states(stack, noise, ~drifted._held_out)
+        learned = np.flatnonzero(usable & ~drifted._held_out)
+        readouts = []
+        for weight in weights:
+            sums = copy(own)
+            if weight:
+                sums.add(moved[learned], drifted._targets[learned], np.full(len(learned), weight))
+            readouts.append(sums.solve())
+        tested = np.flatnonzero(settled & self._held_out)
+        steady = self._one_step_errors(readouts, states, tested)
+        drifting = drifted._one_step_errors(readouts, moved, np.flatnonzero(usable & drifted._held_out))
+        in_loops = [self._error_in_loops(stack, readout, states, tested) for readout in readouts]
+        return list(map(UnderDrift, steady, drifting, in_loops))
+
+    def _error_in_loops(self, stack: Stack, readout: Readout, states: Floats, rows: Ints) -> float:
+        """Unlike a loop's cost, which follows its worst step, this averages the noise away."""
+        [errors] = self._loop_errors(stack, [readout], states, rows, _HORIZON)
+        by_step = np.sqrt(np.mean(np.minimum(errors, _FAR) ** 2, axis=0))
+        return float(np.exp(np.mean(np.log(by_step + _EXACT))))
+
     def _one_step_errors(self, readouts: list[Readout], states: Floats, rows: Ints) -> Floats:
         seen, wanted = states[rows], self._targets[rows]
         misses = [(seen @ readout.weights + readout.intercept - wanted) / self._scale for readout in readouts]
@@ -136,6 +172,12 @@ class LoopScorer:
 
         That falls as loops stay valid for longer, and still tells them apart if all stay valid to the end.
         """
+        worst = np.maximum.accumulate(self._loop_errors(stack, readouts, states, rows, horizon), axis=-1)
+        worth = 1 - np.mean(np.minimum(worst, 1.0) ** 0.25, axis=(1, 2))
+        return 1 - worth * (1 - _FAR_COST * np.mean(worst[..., -1] > _FAR, axis=1))
+
+    def _loop_errors(self, stack: Stack, readouts: list[Readout], states: Floats, rows: Ints, horizon: int) -> Floats:
+        """(readouts, loops, steps), of loops that start among the `rows`. They are zero where there is no target."""
         room = self._ends[rows] - rows
         steps = int(min(horizon, np.median(room)))
         possible = rows[room >= steps]
@@ -146,9 +188,7 @@ class LoopScorer:
         paths = run(stack, readouts, states[starts].astype(np.float64), inputs).reshape(len(readouts), *ahead.shape, -1)
         with np.errstate(all="ignore"):
             errors = np.sqrt(np.mean(((paths - self._targets[ahead]) / self._scale) ** 2, axis=-1))
-        worst = np.maximum.accumulate(np.where(self.trusted[ahead], np.nan_to_num(errors, nan=np.inf), 0.0), axis=-1)
-        worth = 1 - np.mean(np.minimum(worst, 1.0) ** 0.25, axis=(1, 2))
-        return 1 - worth * (1 - _FAR_COST * np.mean(worst[..., -1] > _FAR, axis=1))
+        return np.where(self.trusted[ahead], np.nan_to_num(errors, nan=np.inf), 0.0)
 
     def _suits_lanes(self, stack: Stack) -> bool:
         return stack.lone_network is not None and not stack.is_float32

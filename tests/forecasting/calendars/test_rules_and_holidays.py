@@ -134,3 +134,15 @@ def test_the_almanac_has_every_local_day_of_a_series_in_a_zone(zone, rows):
     )
     calendars = PanelCalendars(source.series()[0], source.settings).of(np.array([0]), 48, shares=False)
     assert 0 <= calendars.periods.min() <= calendars.periods.max() < len(calendars.almanacs[0].spans)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_festival_comes_in_a_year_that_lacks_one_of_its_days_off(seed):
+    """Vietnam had a fifth day of Tet in most years, but not in 2025."""
+    days = pd.date_range("2020-01-06", "2025-02-02")
+    eves = pd.to_datetime(["2020-01-24", "2021-02-11", "2022-01-31", "2023-01-21", "2024-02-09", "2025-01-28"])
+    is_tet = np.any([days.isin(eves + pd.Timedelta(days=later)) for later in range(7)], axis=0)
+    sales = pd.Series(np.where(is_tet, 30, 100) * np.random.default_rng(seed).lognormal(0, 0.06, len(days)), days)
+    weeks = sales.resample("W").sum()
+    predicted = Forecaster(horizon=3, holidays="VN").fit(weeks[:-3]).forecast()["forecast"]
+    assert abs(predicted.iloc[-1] - weeks.iloc[-1]) < 0.25 * (700 - weeks.iloc[-1])

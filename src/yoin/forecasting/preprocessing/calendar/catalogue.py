@@ -28,6 +28,7 @@ MONTHLY_RULE, YEARLY_RULE, RULE_SHAPE = 19.0, 25.0, 3.0  # the last is added for
 _CHRISTMAS_WEEK = 7.0  # the likeliest of all, so that one year may show it
 _EASTER_IN_MONTHS = 8.0  # its shapes are nearly one regressor there
 _MOVES = 10  # days of the year: a holiday that varies less is part of its month's season
+_YEARLY = 300  # days between its times: a name that comes sooner, such as "Day off", is no one festival
 ON_DAYS_OFF = 3  # the first events: any public holiday, one on a Saturday, and one on a Sunday
 
 
@@ -51,7 +52,7 @@ class Event(NamedTuple):
 def general_events(spans: Spans, years: Ints, holidays: dict[str, Holiday], days_off: Ints) -> Iterator[Event]:
     """Those that any series may have, whatever the user lists."""
     yield from _days_off(days_off, spans.usual_days)
-    yield from _holidays(holidays, spans.usual_days)
+    yield from _holidays(holidays, days_off, spans.usual_days)
     yield from (event for event in _well_known(years, spans, bool(holidays)) if event.name not in holidays)
     if spans.months == 1:
         yield from _trading_days(spans)
@@ -74,16 +75,27 @@ def _days_off(days: Ints, row_days: int) -> Iterator[Event]:
         yield Event(name, Kind.DAYS_OFF, np.setdiff1d(bridges, days), _AROUND_HOLIDAYS)
 
 
-def _holidays(holidays: dict[str, Holiday], row_days: int) -> Iterator[Event]:
+def _holidays(holidays: dict[str, Holiday], all_days_off: Ints, row_days: int) -> Iterator[Event]:
+    occasional = _occasional_days(holidays, all_days_off)
     for name, (days_off, first_days) in holidays.items():
         if row_days >= LONG_ROW and not _moves(first_days):
             continue
         if not np.array_equal(days_off, first_days):
             yield Event(name, Kind.HOLIDAY, days_off, _HOLIDAY)
+        shape_threshold = _WELL_KNOWN_SHAPE if name in _FEASTS else np.inf if name in occasional else _HOLIDAY_SHAPE
         # Until a day off has been moved, the two are one regressor, and the days off are the better guess.
-        yield Event(
-            name, Kind.HOLIDAY, first_days, _HOLIDAY + 1, _WELL_KNOWN_SHAPE if name in _FEASTS else _HOLIDAY_SHAPE
-        )
+        yield Event(name, Kind.HOLIDAY, first_days, _HOLIDAY + 1, shape_threshold)
+
+
+def _occasional_days(holidays: dict[str, Holiday], days_off: Ints) -> set[str]:
+    """The holidays that only lengthen another's break, and not every time, as the fifth day of Tet does.
+
+    A shape around one would take the whole break's effect, and lose it in a year that lacks that day.
+    """
+    starts = days_off[~np.isin(days_off - 1, days_off)]
+    breaks = {name: set(np.searchsorted(starts, own.first_days, side="right")) for name, own in holidays.items()}
+    yearly = [breaks[name] for name, own in holidays.items() if (np.diff(own.first_days) > _YEARLY).all()]
+    return {name for name, own in breaks.items() if any(own < other for other in yearly)}
 
 
 def _well_known(years: Ints, spans: Spans, has_country: bool) -> Iterator[Event]:

@@ -99,7 +99,8 @@ def excursions(surprises, jump_unit, depth_unit, longest, periods):
         echo = max([0, *(surprises[at] / jump for p in periods for at in (row - p, row + p) if p and 0 < at < rows)])
         departures = np.cumsum(surprises[row : row + longest + 1])
         depths = np.maximum.accumulate(np.abs(departures))
-        is_back = (np.abs(departures) < 0.3 * depths) | ((np.abs(departures) < least) & (departures * jump < 0))
+        is_near, is_undone = np.abs(departures) < least, np.abs(departures) < 0.3 * depths
+        is_back = (is_near & (is_undone | (departures * jump < 0))) | (is_undone & (np.arange(len(depths)) == 1))
         length = is_back.argmax() if is_back.any() else len(departures)
         following = np.abs(surprises[row + 1 : row + length + 1])
         if (dwarfs := following > 3 * depths[: len(following)]).any():

@@ -134,7 +134,11 @@ def _excursions(
             while end < stop and end - row <= longest[window] and abs(surprises[end]) <= _DWARFS * depth:
                 departure += surprises[end]
                 depth = max(depth, abs(departure))
-                if abs(departure) < _RETURNED * depth or (abs(departure) < least and departure * jump < 0):
+                # A slump recovers by steps, and is followed right back. A spike is over once it is mostly undone.
+                is_near = abs(departure) < least
+                if (abs(departure) < _RETURNED * depth and (is_near or end == row + 1)) or (
+                    is_near and departure * jump < 0
+                ):
                     break
                 end += 1
             if end < stop and abs(surprises[end]) > _DWARFS * depth:

@@ -113,6 +113,21 @@ def test_an_output_that_is_measured_in_one_row_of_ten_is_still_simulated():
     assert nrmse(plant[200:], model.predict(command)[200:]) < 0.3
 
 
+def test_feedback_is_not_favoured_where_there_is_seldom_an_output_to_learn_it_from():
+    rng, rows = np.random.default_rng(3), 5000
+    speed, valve = np.repeat(rng.uniform(0.8, 3.2, 125), 40), np.repeat(rng.uniform(0.1, 2.4, 200), 25)
+    is_on, ambient = np.repeat(rng.random(50) > 0.2, 100), 4 * np.sin(np.arange(rows) / 300)
+    pressure = lfilter([0.08], [1, -1.67, 0.75], is_on * 20 * speed**2 / (1 + valve))
+    heat = lfilter([1], [1, -0.99], 0.01 * ambient + 2e-3 * is_on * pressure)
+    inputs, plant = np.column_stack([speed, valve, ambient, is_on]), np.column_stack([pressure, heat])
+    measured = np.where((np.arange(rows) % 10 > 0)[:, None] & [False, True], np.nan, plant)
+    errors = []
+    for feedback in ("auto", False):
+        model = ESNRegressor(Reservoir(units=30, random_state=6), tune=True, feedback=feedback)
+        errors.append(nrmse(plant[4000:], model.fit(inputs[:4000], measured[:4000]).predict(inputs)[4000:]))
+    assert errors[0] < 1.1 * errors[1]
+
+
 def test_the_default_model_of_narma_survives_float32():
     u, y = narma(3000)
     model = ESNRegressor().fit(u[:2000], y[:2000])

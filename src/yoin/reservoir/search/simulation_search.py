@@ -39,7 +39,7 @@ _AMPLE_SHARE, _NO_NOISE = 1e-3, 1e-4  # any more ridge, or any less noise, costs
 # On a short record with slow disturbances, the folds flatter a flexible model, above all one that takes its long memory
 # from a slow reservoir. So there are further prices. Half are due where the best error is uncertain by _UNCERTAIN.
 _UNCERTAIN, _FOR_A_DECADE_IF_UNCERTAIN = 0.015, 0.1
-_FOR_A_RESERVOIR_IF_UNCERTAIN = {True: 0.15, False: 0.55}  # with feedback, and without
+_FOR_A_RESERVOIR_IF_UNCERTAIN, _FOR_NO_FEEDBACK_IF_UNCERTAIN = 0.15, 0.4
 _GOOD_ENOUGH = 0.03  # a spread for unfamiliar inputs counts against the error, or against this if the error is less
 _EXACT = 1e-6  # errors below this are a tie
 # Inputs that never move by _SMOOTH deviations in a step say little of the response to a quick change. A small error is
@@ -67,6 +67,8 @@ class _Trials:
         self.first_shares = _FIRST_SHARES
         self.caution = 0.0  # from 0 to 1
         self._smoothness = 1 / (1 + (scorer.largest_change / _SMOOTH) ** 4)  # likewise
+        # Feedback is favoured for learning from the measured output, so only as far as there is one.
+        self._measured = float(scorer.trusted.mean())
 
     def add(self, candidates: Sequence[Candidate], near: Candidate | None = None) -> None:
         """Score those that are new, at ridges around that of `near`."""
@@ -107,7 +109,7 @@ class _Trials:
         for_a_decade = _FOR_A_DECADE_LESS_RIDGE + self.caution * _FOR_A_DECADE_IF_UNCERTAIN
         for_a_decade += self._smoothness * _FOR_A_DECADE_IF_SMOOTH
         decades_less = np.log10(np.maximum(_AMPLE_SHARE / score.shares, 1))
-        price = _price(candidate, self.caution) + self._smoothness * _FOR_NO_FEEDBACK_IF_SMOOTH * (
+        price = _price(candidate, self.caution, self._measured) + self._smoothness * _FOR_NO_FEEDBACK_IF_SMOOTH * (
             not candidate.feedback
         )
         return np.log(expected_errors) + for_a_decade * decades_less + price
@@ -176,10 +178,11 @@ def _try_listed(trials: _Trials, family: Family, feedback: Sequence[bool]) -> No
     trials.add([candidate for kind in hopeful for candidate in lists[kind][_PROBES:]])
 
 
-def _price(candidate: Candidate, caution: float) -> float:
-    """That of all but the ridge."""
+def _price(candidate: Candidate, caution: float, measured: float) -> float:
+    """That of all but the ridge. `measured` is the share of the rows that have a target."""
     if isinstance(candidate, Linear):
         form = _FOR_TWICE_THE_LAGS * np.log2(candidate.lags)
     else:
-        form = _FOR_A_RESERVOIR + caution * _FOR_A_RESERVOIR_IF_UNCERTAIN[candidate.feedback]
+        for_no_feedback = 0.0 if candidate.feedback else measured * _FOR_NO_FEEDBACK_IF_UNCERTAIN
+        form = _FOR_A_RESERVOIR + caution * (_FOR_A_RESERVOIR_IF_UNCERTAIN + for_no_feedback)
     return form + _FOR_FEEDBACK * candidate.feedback - _FOR_A_DECADE_LESS_NOISE * np.log10(candidate.noise + _NO_NOISE)

@@ -94,7 +94,7 @@ def _input_sizes(origins: Origins) -> tuple[InputSizes, Bools]:
         none = np.zeros((count, 2, 0))
         return InputSizes(none, none, np.zeros((count, 0), dtype=np.bool_)), np.zeros(count, dtype=np.bool_)
     units = np.where(inputs.effect.multiplies, 1.0, origins.units)[:, None, None]
-    sizes, errors, is_elasticity = inputs.sizes
+    sizes, errors, is_elasticity = inputs.sizes()
     return InputSizes(sizes * units, errors * units, is_elasticity), inputs.effect.multiplies
 
 

@@ -25,6 +25,7 @@ _DIRECT_POWER = 0.75  # of that power: the learner errs unlike the others, so a 
 _FORECAST_READING = 0.5  # the least chance of the reading that the candidates forecast
 _POOLED = WEIGHT_KNOTS._replace(least=24)  # ranking forty candidates takes the errors of many steps
 _DISTINCT = 0.8  # a log ratio of errors: a dozen origins seldom give so large a one at a few steps by chance
+_OPTIMISM = 1.25  # weights look about so much better on the very errors that chose them
 _TINY = 1e-290
 
 
@@ -158,7 +159,7 @@ class RollingWeighting:
         The first origins had no weights yet, and on chaos their errors are a thousand times the later ones. A weighted
         mean errs by no more than the weighted mean of its parts' errors, and `_hindsight` holds that bound.
         """
-        return np.minimum((self._hindsight + _TINY) / (sums + _TINY), 1)
+        return np.minimum((_OPTIMISM * self._hindsight + _TINY) / (sums + _TINY), 1)
 
     def _sums(self, columns: Floats) -> Floats:
         """From (series, origins, horizon, columns) to (series, horizon, cutoffs, columns), over the origins seen."""

@@ -8,6 +8,8 @@ input gets no credit for merely drifting or cycling along with the series. Autom
 drops the inputs that do nothing, and spares those that clearly do.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +28,7 @@ _LOG_PREFERENCE, _IN_A_TABLE = 1.0, 5.0  # in log-likelihood; only effects that 
 _NOT_POSITIVE = (0.1, 0.3)  # with these shares of such rows, a regression on the others starts to mislead, and fails
 _LOWEST_RATE = 0.1  # of the level: an amount that is written as a factor leaves at least this
 _PRIOR_SALES = 4  # a few sales say little about an input, however well it fits them
+_REFINED_ROWS = (1000, 3000)  # among so many, a season keeps under a hundredth of an effect by chance
 _PRIOR_ROWS = 10  # so many rows of a flag tell their own noise about as well as the other rows do
 _DOUBT_BEYOND, _DOUBT_HELD_BACK = 0.3, 0.6  # deviations, as shares of those parts of an effect: heuristics
 
@@ -49,7 +52,7 @@ class InputEffects(NamedTuple):
     deviation: Floats  # (windows, horizon): how well it is known, on its own scale
     is_flag: Bools  # (windows, inputs)
     is_outside: Bools  # (windows, inputs): whether one lies far outside its past at some step
-    sizes: InputSizes
+    sizes: Callable[[], InputSizes]  # no backtest needs them
     log_slopes: Floats  # (2, windows, inputs): by least squares, and their precisions, for a table to share
 
 
@@ -60,7 +63,7 @@ class _Fit(NamedTuple):
     covariances: Floats  # (windows, columns, columns): of those
     estimates: Floats  # by least squares
     precisions: Floats
-    variance_factors: Floats  # for noise that is larger or smaller where the column is large
+    variance_factors: Callable[[], Floats]  # for noise that is larger or smaller where the column is large
     log_noise: Floats  # (windows,): the log of the errors' deviation
     rows: Floats
 
@@ -98,7 +101,7 @@ def input_effects(
         _mixed(amount, logarithm, level_ahead[..., None], of_log[by_step], multiplies[by_step])
         for amount, logarithm in zip(amounts[1:], logs[1:], strict=True)
     )
-    sizes = _sizes(regressors, linear, log, level_ahead.mean(axis=1), of_log, multiplies)
+    sizes = partial(_sizes, regressors, linear, log, level_ahead.mean(axis=1), of_log, multiplies)
     effect = Effect(past.sum(axis=1), ahead.sum(axis=2), multiplies)
     return InputEffects(
         effect=effect,
@@ -134,14 +137,15 @@ def _both_fits(
     plain, changed, [logs_adjusted] = np.split(
         _without_seasons(windows, columns, trusted, seasons), [len(regressors.strictness), -1]
     )
+    refinement = seasons.any(axis=1) * (1 - smoothstep(windows.lengths, *_REFINED_ROWS))
 
     def fitted(design: Design, target: Floats, adjusted: Floats, counted: Bools) -> _Fit:
         fit = _fit(windows, plain, adjusted, counted, regressors.strictness)
-        if not seasons.any():
+        if not refinement.any():
             return fit
         # A shrunk season is not linear in its series: the target's keeps effects that an input's own does not. So it
         # is found again without the effects, which is one step of Gauss and Newton's method.
-        slopes = windows.each(fit.slopes)
+        slopes = windows.each(fit.slopes * refinement[:, None])
         [rest] = _without_seasons(windows, (target - np.vecdot(design.past, slopes))[None], trusted, seasons)
         return _fit(windows, plain, rest + np.vecdot(plain.T, slopes), counted, regressors.strictness)
 
@@ -170,7 +174,7 @@ def _fit(windows: Windows, columns: Floats, target: Floats, trusted: Bools, stri
         covariances=covariances * restoring[:, None] * restoring[..., None],
         estimates=estimates * restoring,
         precisions=np.divide(precisions, restoring**2, out=np.zeros_like(restoring), where=restoring > 1e-50),
-        variance_factors=_variance_factors(windows, table, trusted, regression),
+        variance_factors=partial(_variance_factors, windows, table, trusted, regression),
         log_noise=np.log(regression.noise) / 2 + np.log(size),
         rows=regression.rows,
     )
@@ -245,7 +249,7 @@ def _sizes(
     is_log, count, flags = (of_log > 0.5)[:, None], regressors.units.shape[1], regressors.flags
     slopes, precisions = (
         np.where(is_log, log.slopes, linear.slopes),
-        np.where(is_log, log.precisions / log.variance_factors, linear.precisions / linear.variance_factors),
+        np.where(is_log, log.precisions / log.variance_factors(), linear.precisions / linear.variance_factors()),
     )
     errors = np.divide(1, np.sqrt(precisions), out=np.full_like(slopes, np.inf), where=precisions > 1e-300)
     is_converted = multiplies[:, None] & ~is_log

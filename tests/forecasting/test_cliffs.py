@@ -193,3 +193,12 @@ def test_a_spike_is_set_aside_whatever_smaller_moves_lie_around_it(ending, level
     results = Forecaster(horizon=5).fit(values).results()
     assert "Set aside 1 outlier(s): 299." in results.series[0].notes
     np.testing.assert_allclose(results.table()["forecast"], level, rtol=0.04)
+
+
+def test_a_short_season_does_not_push_out_a_year_that_is_too_young_to_be_tested():
+    weeks, random = np.arange(113), np.random.default_rng(0)
+    truth = 100 + 20 * np.cos(2 * np.pi * weeks / 13) + 30 * np.exp(-(((weeks % 52 - 5) / 3) ** 2))
+    sales = pd.Series(truth + 2 * random.standard_normal(113), pd.date_range("2020-03-06", periods=113, freq="7D"))
+    results = Forecaster(horizon=13).fit(sales[:100]).results()
+    assert results.series[0].summary()["seasons"] == [13]
+    assert np.abs(results.table()["forecast"] - truth[100:]).mean() < 6

@@ -13,7 +13,7 @@ from yoin.forecasting.preprocessing.imputation import bridged, interpolated
 from yoin.forecasting.preprocessing.origins import Doubts, Effects, Origins, Past, Traits
 from yoin.forecasting.preprocessing.outliers import Excursions, find_excursions
 from yoin.forecasting.preprocessing.regressors import Inputs
-from yoin.forecasting.preprocessing.seasons import find_seasons
+from yoin.forecasting.preprocessing.seasons import TESTED_CYCLES, find_seasons
 from yoin.forecasting.preprocessing.sharing import borrowed_season
 from yoin.forecasting.preprocessing.spells import chance_of_being_whole
 from yoin.forecasting.preprocessing.views import is_multiplicative, log_shift, transformed
@@ -43,9 +43,8 @@ def prepare(batch: Batch, series: Ints, ends: Ints) -> Origins:
     work.take_out_events()
     even, in_logs = work.even()
     if not batch.periods_given:
-        # No test decides on the calendar's first season, unless another is found: its shape is shrunk by the evidence.
         shown = find_seasons(windows, even, possible)
-        seasons = np.where(shown[:, :1] > 0, shown, seasons * (np.arange(seasons.shape[1]) == 0))
+        seasons = _with_calendars_first(shown, seasons[:, 0], cycles[:, 0])
     if batch.shared and (borrowed := borrowed_season(batch, series, ends, windows, work.adjusted)):
         work.effects["season"] = borrowed
         even, in_logs = work.even()
@@ -180,6 +179,13 @@ class _Preparation:
         for effect in self.effects.values():
             values = effect.removed(self.windows, values)
         return interpolated(self.windows, values, self.usable)
+
+
+def _with_calendars_first(shown: Floats, first: Floats, cycles: Floats) -> Floats:
+    """The calendar's first season is used, shrunk by its evidence, unless it was tested and another was found."""
+    is_used = (first > 0) & ((shown[:, 0] == 0) | (cycles < TESTED_CYCLES))
+    periods = np.column_stack([shown[:, :-1], np.where(is_used, first, shown[:, -1])])
+    return np.nan_to_num(np.sort(np.where(periods > 0, periods, np.nan), axis=1))
 
 
 def _doubts(work: _Preparation, excursions: Excursions, weights: Floats, departures: Floats, in_logs: Bools) -> Doubts:

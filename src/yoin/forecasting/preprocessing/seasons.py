@@ -8,6 +8,7 @@ from yoin.forecasting.preprocessing.outliers import large_change
 from yoin.forecasting.preprocessing.windows import Windows
 
 MAX_SEASONS = 4
+TESTED_CYCLES = 2  # it takes two to agree
 # Significance levels: generous where a calendar suggests the period, strict where the data alone does.
 _CALENDAR_LEVEL, _OTHER_LEVEL = 0.3, 1e-6
 _USUAL = {4.0: 0.02, 7.0: 0.003, 12.0: 0.04, 24.0: 0.003} | dict.fromkeys((48.0, 52.0, 168.0, 336.0, 365.0), 1e-3)
@@ -35,7 +36,7 @@ def find_seasons(windows: Windows, values: Floats, calendar: Floats) -> Floats:
     usual[rows < 2.5 * usual] = 0
     peaks = _autocorrelation_peaks(windows, changes)
     peaks[(rows < 4 * peaks) | (peaks[:, :, None] == np.hstack([calendar, usual])[:, None]).any(axis=2)] = 0
-    periods = np.hstack([calendar * (rows >= 2 * calendar), usual, peaks]) * varies[:, None]
+    periods = np.hstack([calendar * (rows >= TESTED_CYCLES * calendar), usual, peaks]) * varies[:, None]
     levels = np.concatenate([np.zeros(calendar.shape[1]), list(_USUAL.values()), np.full(peaks.shape[1], _OTHER_LEVEL)])
     ratios, cycles = _harmonic_ratios(windows, changes, periods)
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
+from scipy.integrate import solve_ivp
 
 import yoin
 from yoin import Forecaster
@@ -181,6 +182,17 @@ def test_the_interval_of_a_chaotic_series_fits_its_errors(noise_size):
     table, actual, past = model.forecast(), values[2000:], model.backtest_
     assert ((table["lower"] <= actual) & (actual <= table["upper"])).mean() > 0.7
     assert (table["upper"] - table["lower"]).mean() < 20 * (past["forecast"] - past["actual"]).abs().mean()
+
+
+def test_chaos_that_comes_in_bursts_is_forecast_from_its_rows_as_they_came():
+    def rossler(_, state):
+        x, y, z = state
+        return [-y - z, x + 0.2 * y, 0.2 + z * (x - 5.7)]
+
+    times = 100 + 0.14 * np.arange(2100)
+    values = solve_ivp(rossler, (0, times[-1]), [1, 1, 0], "DOP853", times, rtol=1e-10, atol=1e-10).y.T
+    forecast = Forecaster(horizon=100).fit(values[:2000]).forecast()["forecast"].to_numpy().reshape(3, -1).T
+    assert (np.sqrt(np.mean((forecast - values[2000:]) ** 2, axis=0)) < 0.2 * values.std(axis=0)).all()
 
 
 def test_lorenz_columns_are_forecast_jointly():

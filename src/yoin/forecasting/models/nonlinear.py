@@ -56,10 +56,9 @@ def _seen(origins: Origins, members: Ints, rows: int) -> _Seen:
         np.column_stack([origins.windows.part(flat, member)[-rows:] for member in members])
         for flat in (origins.past.values, origins.past.with_outliers, origins.past.trusted, origins.past.is_outlier)
     )
-    # To a linear model a burst is an outlier, but here it may be the dynamics.
-    if is_outlier.any():
-        is_burst = ndimage.binary_opening(is_outlier, np.ones((_BURST_ROWS, 1)))
-        values, trusted = np.where(is_burst, raw, values), trusted | is_burst
+    # To a linear model a burst is an outlier, and its flanks are outliers in part, but here they may be the dynamics.
+    is_burst = ndimage.binary_opening(is_outlier, np.ones((_BURST_ROWS, 1)))
+    values, trusted = np.where(trusted | is_burst, raw, values), trusted | is_burst
     return _Seen(values * origins.units[members], np.asarray(trusted.all(axis=1)), int(origins.ends[members[0]]))
 
 

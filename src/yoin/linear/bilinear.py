@@ -31,7 +31,7 @@ class BilinearSums(NamedTuple):
         return BilinearSums(np.add(self.gram, other.gram, dtype=np.float64), self.moments + other.moments)
 
     def solve(self, ridge: float) -> Floats:
-        """By conjugate gradients: under a strong ridge a few dozen steps do, in a tenth of a factorisation's time."""
+        """By conjugate gradients: under a strong ridge a few dozen steps do, which is quicker than a factorisation."""
         gates, features = (_pair_numbers(size) for size in self.moments.shape)
         entries = self.gram.astype(np.float64)[gates[:, None, :, None], features[None, :, None, :]]
         gram = entries.reshape(self.moments.size, -1)

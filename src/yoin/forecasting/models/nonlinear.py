@@ -58,7 +58,8 @@ def _seen(origins: Origins, members: Ints, rows: int) -> _Seen:
     )
     # To a linear model a burst is an outlier, and its flanks are outliers in part, but here they may be the dynamics.
     is_burst = ndimage.binary_opening(is_outlier, np.ones((_BURST_ROWS, 1)))
-    values, trusted = np.where(trusted | is_burst, raw, values), trusted | is_burst
+    trusted = trusted | is_burst
+    values = np.where(trusted, raw, values)
     return _Seen(values * origins.units[members], np.asarray(trusted.all(axis=1)), int(origins.ends[members[0]]))
 
 

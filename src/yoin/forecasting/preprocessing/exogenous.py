@@ -28,7 +28,7 @@ _LOG_PREFERENCE, _IN_A_TABLE = 1.0, 5.0  # in log-likelihood; only effects that 
 _NOT_POSITIVE = (0.1, 0.3)  # with these shares of such rows, a regression on the others starts to mislead, and fails
 _LOWEST_RATE = 0.1  # of the level: an amount that is written as a factor leaves at least this
 _PRIOR_SALES = 4  # a few sales say little about an input, however well it fits them
-_REFINED_ROWS = (1000, 3000)  # among so many, a season keeps under a hundredth of an effect by chance
+_REFINED_ROWS = (1000, 3000)  # a heuristic: among so many, a season keeps little of an effect by chance
 _PRIOR_ROWS = 10  # so many rows of a flag tell their own noise about as well as the other rows do
 _DOUBT_BEYOND, _DOUBT_HELD_BACK = 0.3, 0.6  # deviations, as shares of those parts of an effect: heuristics
 
@@ -189,10 +189,8 @@ def _variance_factors(windows: Windows, table: Floats, trusted: Bools, regressio
     whitened = (table - windows.each(regression.correlation) * np.roll(table, 1, axis=0)) * is_paired[:, None]
     errors, squares = np.vecdot(whitened, windows.each(regression.to_errors))[:, None] ** 2, whitened[:, 1:-2] ** 2
     totals, noise = windows.sum(squares), windows.sum(errors) / np.maximum(windows.sum(is_paired), 1)[:, None]
-    factors, rows = (
-        windows.sum(squares * errors) / (totals * noise + 1e-300),
-        totals**2 / (windows.sum(squares**2) + 1e-300),
-    )
+    factors = windows.sum(squares * errors) / (totals * noise + 1e-300)
+    rows = totals**2 / (windows.sum(squares**2) + 1e-300)
     return 1 + (factors - 1) * rows / (rows + _PRIOR_ROWS)
 
 

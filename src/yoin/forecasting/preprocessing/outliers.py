@@ -135,10 +135,9 @@ def _excursions(
                 departure += surprises[end]
                 depth = max(depth, abs(departure))
                 # A slump recovers by steps, and is followed right back. A spike is over once it is mostly undone.
-                is_near = abs(departure) < least
-                if (abs(departure) < _RETURNED * depth and (is_near or end == row + 1)) or (
-                    is_near and departure * jump < 0
-                ):
+                is_near, is_undone = abs(departure) < least, abs(departure) < _RETURNED * depth
+                is_back = is_near and (is_undone or departure * jump < 0)
+                if is_back or (is_undone and end == row + 1):
                     break
                 end += 1
             if end < stop and abs(surprises[end]) > _DWARFS * depth:

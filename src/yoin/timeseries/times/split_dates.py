@@ -39,8 +39,9 @@ _UNIT_PARTS = {
     Grain.QUARTER: "quarter",
     Grain.MONTH: "month",
     Grain.OPEN: "month",
+    Grain.WEEK: "week",
+    Grain.DAY: "day",
 }
-_UNIT_PARTS |= {Grain.WEEK: "week", Grain.DAY: "day"}
 _HOUR_RANGE = "^([0-9]{1,2})[ \N{NO-BREAK SPACE}]?-[ \N{NO-BREAK SPACE}]?[0-9]{1,2}$"
 _THIRDS = {"上旬": "1", "中旬": "2", "下旬": "3"}
 

@@ -149,6 +149,13 @@ def _propose(
 
 
 @inline
+def _days_of(periods: Periods, sample: Sample, window: int) -> tuple[int, int]:
+    """The window's first day, and the one after its last."""
+    first, rows = sample.first_periods[window], sample.offsets[window + 1] - sample.offsets[window]
+    return periods.edges[first], periods.edges[first + rows]
+
+
+@inline
 def _spread_over_days(periods: Periods, sample: Sample, pulls: Floats, window: int, days: _Days) -> None:
     for day in range(len(days.seen)):
         days.pulls[0, day], days.pulls[1, day], days.clipped[day], days.seen[day] = 0.0, 0.0, 0.0, 0
@@ -204,8 +211,8 @@ def _fold(
 ) -> None:
     """Add up the pulls on each day around the event, and its shapes' energies, over all the times that it fell."""
     sums, energies, count = scratch.sums, scratch.energies, events.shape_counts[event]
-    first, days = sample.first_periods[window], scratch.days
-    rows = sample.offsets[window + 1] - sample.offsets[window]
+    days = scratch.days
+    first_day, stop_day = _days_of(periods, sample, window)
     low, high = (BEFORE, BEFORE + 1) if count == 1 else (0, WIDTH)
     for place in range(WIDTH + 1):
         sums[0, place], sums[1, place] = 0.0, 0.0
@@ -213,7 +220,7 @@ def _fold(
         energies[shape] = 0.0
     for date in range(events.offsets[event], events.offsets[event + 1]):
         anchor, weight = events.days[date] + sample.lags[window], events.weights[date]
-        if not periods.edges[first] <= anchor < periods.edges[first + rows]:
+        if not first_day <= anchor < stop_day:
             continue
         for kind in range(2):
             around, into = days.pulls[kind, anchor + _MARGIN - BEFORE + low :], sums[kind, 1 + low :]
@@ -272,11 +279,7 @@ def _without_best_time(
     shape: int,
 ) -> float:
     """The size of a term's product with the pulls, without its best time; or 0 if that one dwarfs the others."""
-    first = sample.first_periods[window]
-    first_day, stop_day = (
-        periods.edges[first],
-        periods.edges[first + sample.offsets[window + 1] - sample.offsets[window]],
-    )
+    first_day, stop_day = _days_of(periods, sample, window)
     total, highest, lowest = 0.0, 0.0, 0.0
     for date in range(events.offsets[event], events.offsets[event + 1]):
         anchor, product = events.days[date] + sample.lags[window], 0.0
